@@ -6,13 +6,16 @@ import { PROJECTIONS } from './all.js';
 import type { Rows } from './projection.js';
 
 const NEEDED_BODIES = new Set<string>(PROJECTIONS.flatMap(({ bodies }) => bodies));
+/** A busy stream's rows are written once for each batch. */
+const BATCH_EVENTS = 2048;
 
-/** Pages of envelopes, with only the few bodies that a projection reads. */
+/** Batches of envelopes, with only the few bodies that a projection reads. */
 export async function* projectedEvents(
   ledger: Ledger,
   from: number,
   to?: number,
 ): AsyncIterable<LedgerEvent[]> {
+  let batch: LedgerEvent[] = [];
   for await (const page of ledger.read({ from, to, bodies: false })) {
     for (const event of page) {
       const { type, position } = event.envelope;
@@ -20,8 +23,11 @@ export async function* projectedEvents(
       for await (const [whole] of ledger.read({ from: position, to: position + 1 }))
         event.body = whole?.body ?? null;
     }
-    yield page;
+    if (batch.push(...page) < BATCH_EVENTS) continue;
+    yield batch;
+    batch = [];
   }
+  if (batch.length > 0) yield batch;
 }
 
 export async function applyEvents(events: readonly LedgerEvent[], rows: Rows): Promise<void> {

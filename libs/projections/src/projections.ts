@@ -80,7 +80,7 @@ export class Projections {
       const applied = await sql.transaction(LOCK, async (queries) => {
         // Another process may have applied this page meanwhile.
         if ((await readCursor(queries)) !== position) return false;
-        const rows = new RowChanges(queries);
+        const rows = new RowChanges(queries, new Set(events.map(({ envelope }) => envelope.stream)));
         await applyEvents(events, rows);
         await rows.save(queries);
         await queries.run('UPDATE projection_cursor SET position = ?', [position + events.length]);

@@ -1,17 +1,44 @@
 import type { Queries, SqlValue } from '@palimpsest/ledger/sql.js';
 import type { Row, Rows, Table } from './projection.js';
 
-const ROWS_A_STATEMENT = 200;
+const ROWS_A_STATEMENT = 256;
+
+/** Runs whose lengths are powers of two, so that a few prepared statements serve for any number of rows. */
+function* inRuns<Item>(items: Item[]): Iterable<Item[]> {
+  while (items.length > 0)
+    yield items.splice(0, Math.min(2 ** Math.floor(Math.log2(items.length)), ROWS_A_STATEMENT));
+}
+
+type ByTable<Value> = Map<Table<Row>, Map<string, Value>>;
+
+function rowsOf<Value>(tables: ByTable<Value>, table: Table<Row>): Map<string, Value> {
+  let rows = tables.get(table);
+  if (!rows) tables.set(table, (rows = new Map<string, Value>()));
+  return rows;
+}
 
 /** Rows changed in memory, over those stored if there are any, so that a page of events costs few statements. */
 export class RowChanges implements Rows {
-  readonly #changed = new Map<Table<Row>, Map<string, Row>>();
+  readonly #changed: ByTable<Row> = new Map();
+  readonly #read: ByTable<Row | undefined> = new Map();
 
-  constructor(private readonly stored?: Queries) {}
+  /** `streams` are those whose events will be applied: their rows in a table are read together. */
+  constructor(
+    private readonly stored?: Queries,
+    private readonly streams: ReadonlySet<string> = new Set(),
+  ) {}
 
   async get<R extends Row>(table: Table<R>, id: string): Promise<R | undefined> {
     const changed = this.of(table).get(id) as R | undefined;
-    return changed ?? (await this.stored?.all<R>(`SELECT * FROM ${table.name} WHERE id = ?`, [id]))?.[0];
+    if (changed || !this.stored) return changed;
+    const read = rowsOf(this.#read, table);
+    const unread = read.has(id) ? [] : this.streams.has(id) ? [...this.streams] : [id];
+    for (const ids of inRuns(unread)) {
+      for (const absent of ids) read.set(absent, undefined);
+      const select = `SELECT * FROM ${table.name} WHERE id IN (?${', ?'.repeat(ids.length - 1)})`;
+      for (const row of await this.stored.all<Row>(select, ids)) read.set(row.id, row);
+    }
+    return read.get(id) as R | undefined;
   }
 
   put<R extends Row>(table: Table<R>, row: R): void {
@@ -19,9 +46,7 @@ export class RowChanges implements Rows {
   }
 
   of(table: Table<Row>): Map<string, Row> {
-    let rows = this.#changed.get(table);
-    if (!rows) this.#changed.set(table, (rows = new Map<string, Row>()));
-    return rows;
+    return rowsOf(this.#changed, table);
   }
 
   async save(queries: Queries): Promise<void> {
@@ -29,10 +54,7 @@ export class RowChanges implements Rows {
       const columns = Object.keys(table.columns);
       const tuple = `(?${', ?'.repeat(columns.length)})`;
       const updates = columns.map((column) => `${column} = excluded.${column}`).join(', ');
-      const rows = [...changed.values()] as (Row & Record<string, SqlValue>)[];
-      // Two statement shapes a table, so that prepared statements are reused.
-      while (rows.length > 0) {
-        const batch = rows.splice(0, rows.length >= ROWS_A_STATEMENT ? ROWS_A_STATEMENT : 1);
+      for (const batch of inRuns([...changed.values()] as (Row & Record<string, SqlValue>)[])) {
         await queries.run(
           `INSERT INTO ${table.name} (id, ${columns.join(', ')}) VALUES ${batch.map(() => tuple).join(', ')}
            ON CONFLICT (id) DO UPDATE SET ${updates}`,
