@@ -25,7 +25,7 @@ table { width: 100%; margin: .5rem 0; border-collapse: collapse; table-layout: f
 th, td { padding: .25rem .4rem; border-bottom: 1px solid ${RULE}; text-align: left; vertical-align: top }
 thead th { background: ${WASH.plain} }
 tbody th { width: 22%; font-weight: 400; color: ${INK.quiet} }
-td, p, blockquote { white-space: pre-wrap }
+td, p, blockquote { white-space: pre-wrap; unicode-bidi: plaintext }
 td, th, p, blockquote, h2, h3 { overflow-wrap: anywhere }
 blockquote { margin: .5rem 0; padding: .6rem .8rem; background: ${WASH.quiet}; border-left: 3px solid ${RULE} }
 svg { display: block; width: 100%; max-width: 46rem }

@@ -5,7 +5,10 @@ import { createRequire } from 'node:module';
 const require = createRequire(import.meta.url);
 
 /** Each comes in slices of a few hundred characters, with an index of their ranges. */
-const SLICED_FAMILIES = ['noto-sans-jp', 'noto-sans-sc', 'noto-sans-kr', 'noto-emoji'];
+const SLICED_FAMILIES = [
+  ...['jp', 'sc', 'kr', 'arabic', 'thai', 'devanagari', 'bengali', 'tamil', 'telugu'].map((script) => `noto-sans-${script}`),
+  'noto-emoji',
+];
 
 interface Slice {
   file: string;
@@ -34,9 +37,11 @@ export class Faces {
     return this.#open(`dejavu-fonts-ttf/ttf/DejaVuSansCondensed${strong ? '-Bold' : ''}.ttf`);
   }
 
-  /** Nothing if no font has it. */
-  having(codePoint: number, strong: boolean): Font | undefined {
-    const has = (font: Font) => font.hasGlyphForCodePoint(codePoint);
+  /** Nothing if no one font has them all. */
+  having(characters: string[], strong: boolean): Font | undefined {
+    const codePoints = characters.map((character) => character.codePointAt(0) ?? 0);
+    const [codePoint = 0] = codePoints;
+    const has = (font: Font) => codePoints.every((each) => font.hasGlyphForCodePoint(each));
     if (has(this.main(strong))) return this.main(strong);
     for (const { file, ranges } of (this.#slices ??= SLICED_FAMILIES.flatMap(slicesOf))) {
       const claimed = ranges.some(([first = 0, last = first]) => first <= codePoint && codePoint <= last);

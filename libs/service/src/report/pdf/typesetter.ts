@@ -1,30 +1,31 @@
 import type { Font } from 'fontkit';
 import { codePointOf, INK, type Span, spansOf, type Text, type Tone, visible } from '../document.js';
+import { inDrawingOrder, mirrorOf, runsLeftward, sampleOf } from './direction.js';
 import { Faces } from './faces.js';
+import { isUnspaced, piecesOf, placed, type Position } from './shaping.js';
 
 /** pdfkit's own `text` cannot change font for a missing glyph, so its embedded font is used directly. */
 interface EmbeddedFont {
   id: string;
   ref(): unknown;
-  encode(text: string, features: string[]): [glyphs: string[], positions: { advanceWidth: number }[]];
+  encode(text: string, features: string[]): [glyphs: string[], positions: Position[]];
 }
 
-/** A character, or a word that runs right to left. Its width is in thousandths of the font's size. */
+/** A character, or a shaped word. Its width is in thousandths of the font's size. */
 interface Sort {
   font: EmbeddedFont;
-  glyphs: string;
+  /** A character's glyph in hex, or the operators that show a word. */
+  glyphs: string | ((size: number) => string);
   width: number;
   tone: Tone;
-  kind: 'letter' | 'space' | 'ideograph' | 'joint' | 'leftward';
+  kind: 'letter' | 'space' | 'unspaced' | 'joint';
+  sample: string;
+  mirrored?: Sort;
 }
 
 export type Line = Sort[];
 
 const LONG_WORD = 24;
-const LEFTWARD = '[\\p{sc=Hebrew}\\p{sc=Arabic}]';
-const PIECES = new RegExp(`(?:${LEFTWARD}\\p{M}*){2,24}|[^]`, 'gu');
-const IS_LEFTWARD = new RegExp(`^${LEFTWARD}`, 'u');
-const BREAKS_ANYWHERE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u;
 /** They only say how to draw the emoji beside them. */
 const EMOJI_JOINERS = /(?<=\p{Emoji})(?:[\ufe0e\ufe0f]\u200d?|\u200d)/gu;
 
@@ -48,18 +49,26 @@ export class Typesetter {
   lines(text: Text, size: number, width = Infinity, style: Omit<Span, 'text'> = {}): Line[] {
     const room = (width * 1000) / size;
     const lines: Line[] = [];
+    let paragraph: Line[] = [];
+    let isMixed = false;
     // Only a long word is broken, and after a joint if it has one.
     let [line, used, breakAt, jointAt] = [[] as Line, 0, 0, 0];
     const end = (at: number) => {
       const rest = line.splice(at);
-      lines.push(inReadingOrder(line));
+      paragraph.push(line);
       [line, used, breakAt, jointAt] = [rest, widthOf(rest, 1000), 0, Math.max(0, jointAt - at)];
+    };
+    const endParagraph = () => {
+      end(line.length);
+      for (const each of isMixed ? inDrawingOrder(paragraph) : paragraph) lines.push(each);
+      paragraph = [];
     };
     for (const span of spansOf(text)) {
       const sortsFor = this.#sorts({ ...style, ...span });
       const words = visible(span.text).normalize('NFC').replaceAll('\t', '    ').replace(EMOJI_JOINERS, '');
-      for (const piece of words.match(PIECES) ?? []) {
-        if (piece === '\n') end(line.length);
+      isMixed ||= runsLeftward(words);
+      for (const piece of piecesOf(words)) {
+        if (piece === '\n') endParagraph();
         else
           for (const sort of sortsFor(piece)) {
             if (sort.kind !== 'space' && used + sort.width > room && line.length > 0)
@@ -70,12 +79,12 @@ export class Typesetter {
               );
             line.push(sort);
             used += sort.width;
-            if (sort.kind === 'space' || sort.kind === 'ideograph') breakAt = line.length;
+            if (sort.kind === 'space' || sort.kind === 'unspaced') breakAt = line.length;
             if (sort.kind === 'joint') jointAt = line.length;
           }
       }
     }
-    end(line.length);
+    endParagraph();
     return lines;
   }
 
@@ -88,7 +97,7 @@ export class Typesetter {
         resources[sort.font.id] ??= sort.font.ref();
         shown = `${last ? `${shown}> Tj` : shown.slice(0, -2)} ${COLOURS[sort.tone]} rg /${sort.font.id} ${size} Tf <`;
       }
-      shown += sort.glyphs;
+      shown += typeof sort.glyphs === 'string' ? sort.glyphs : `> Tj ${sort.glyphs(size)} <`;
       last = sort;
     }
     return last ? `${shown}> Tj ET\n` : '';
@@ -104,9 +113,10 @@ export class Typesetter {
     };
     const cast = (piece: string): Sort[] => {
       const characters = [...piece];
-      const [face, ...others] = characters.map((one) => this.#faces.having(one.codePointAt(0) ?? 0, strong));
-      if (face && others.every((other) => other === face)) return [this.#cast(face, piece, tone)];
-      return (others.length > 0 ? characters : [...codePointOf(piece)]).flatMap(sortsFor);
+      const face = this.#faces.having(characters, strong);
+      if (!face) return (characters.length > 1 ? characters : [...codePointOf(piece)]).flatMap(sortsFor);
+      const mirror = mirrorOf(piece);
+      return [{ ...this.#cast(face, piece, tone), ...(mirror && { mirrored: this.#cast(face, mirror, tone) }) }];
     };
     return sortsFor;
   }
@@ -114,27 +124,20 @@ export class Typesetter {
   #cast(face: Font, piece: string, tone: Tone): Sort {
     const { _font: font } = this.document.font(face as never) as unknown as { _font: EmbeddedFont };
     const [glyphs, positions] = font.encode(piece, []);
-    const width = positions.reduce((sum, { advanceWidth }) => sum + advanceWidth, 0);
-    return { font, glyphs: glyphs.join(''), width, tone, kind: kindOf(piece) };
+    const isWord = [...piece].length > 1;
+    return {
+      font,
+      glyphs: isWord ? (size) => placed(piece, glyphs, positions, size) : glyphs.join(''),
+      width: positions.reduce((sum, each) => sum + (isWord ? each.xAdvance : each.advanceWidth), 0),
+      tone,
+      kind: kindOf(piece),
+      sample: sampleOf(piece),
+    };
   }
 }
 
 function kindOf(piece: string): Sort['kind'] {
   if (piece === ' ') return 'space';
   if (',-_/'.includes(piece)) return 'joint';
-  if (IS_LEFTWARD.test(piece)) return 'leftward';
-  return BREAKS_ANYWHERE.test(piece) ? 'ideograph' : 'letter';
-}
-
-/** Words that run right to left also follow each other that way. */
-function inReadingOrder(line: Line): Line {
-  for (let first = 0; first < line.length; first++) {
-    if (line[first]?.kind !== 'leftward') continue;
-    let last = first;
-    for (let next = first + 1; line[next]?.kind === 'leftward' || line[next]?.kind === 'space'; next++)
-      if (line[next]?.kind === 'leftward') last = next;
-    line.splice(first, last - first + 1, ...line.slice(first, last + 1).reverse());
-    first = last;
-  }
-  return line;
+  return isUnspaced(piece) ? 'unspaced' : 'letter';
 }
