@@ -1,6 +1,7 @@
-import bidiFactory from 'bidi-js';
+import bidiFactory, { type Bidi } from 'bidi-js';
 
-const bidi = bidiFactory();
+// Its types describe an ES module, and Node loads its CommonJS build.
+const bidi = (bidiFactory as unknown as () => Bidi)();
 
 /** A character or a shaped word, which the Unicode bidirectional algorithm moves as one. */
 interface Directed<Self> {
@@ -27,7 +28,11 @@ export function inDrawingOrder<Sort extends Directed<Sort>>(paragraph: Sort[][])
     end += line.length;
     const drawn = line.map((sort, at) => (embedding.levels[start + at]! % 2 && sort.mirrored) || sort);
     for (const [first = 0, last = 0] of bidi.getReorderSegments(text, embedding, start, end - 1))
-      drawn.splice(first - start, last - first + 1, ...drawn.slice(first - start, last - start + 1).reverse());
+      drawn.splice(
+        first - start,
+        last - first + 1,
+        ...drawn.slice(first - start, last - start + 1).reverse(),
+      );
     return drawn;
   });
 }

@@ -6,7 +6,9 @@ const require = createRequire(import.meta.url);
 
 /** Each comes in slices of a few hundred characters, with an index of their ranges. */
 const SLICED_FAMILIES = [
-  ...['jp', 'sc', 'kr', 'arabic', 'thai', 'devanagari', 'bengali', 'tamil', 'telugu'].map((script) => `noto-sans-${script}`),
+  ...['jp', 'sc', 'kr', 'arabic', 'thai', 'devanagari', 'bengali', 'tamil', 'telugu'].map(
+    (script) => `noto-sans-${script}`,
+  ),
   'noto-emoji',
 ];
 

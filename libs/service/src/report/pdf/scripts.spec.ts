@@ -9,7 +9,10 @@ const hasPoppler = !spawnSync('pdftotext', ['-v']).error;
 
 const linesOf = (text, width) => new Typesetter(new PDFDocument({ font: '' })).lines(text, 10, width);
 /** From left to right; a word shows as its first letter. */
-const drawn = (text) => linesOf(text)[0].map(({ sample }) => sample).join('');
+const drawn = (text) =>
+  linesOf(text)[0]
+    .map(({ sample }) => sample)
+    .join('');
 
 test.each([
   ['המינון 250 mg ביום', 'ב mg 250 ה'],
@@ -29,7 +32,9 @@ test('Thai, which has no spaces, breaks between words', () => {
 test.skipIf(!hasPoppler)('words of shaped scripts can be found in the PDF as they are spelt', async () => {
   const words = ['ผู้ป่วยได้รับน้ำ', 'प्रतिक्रिया', 'প্রতিক্রিয়া', 'நோயாளிக்கு', 'రోగికి'].map((word) => word.normalize());
   const blocks = () => words.map((text) => ({ kind: 'paragraph', text }));
-  const input = await buffer(reportPdf({ title: '', software: '', date: new Date(0), marks: [], footer: '', blocks }));
+  const input = await buffer(
+    reportPdf({ title: '', software: '', date: new Date(0), marks: [], footer: '', blocks }),
+  );
   const text = execFileSync('pdftotext', ['-raw', '-', '-'], { input }).toString();
   for (const word of words) expect(text).toContain(word);
 });

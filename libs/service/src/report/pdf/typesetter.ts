@@ -116,7 +116,9 @@ export class Typesetter {
       const face = this.#faces.having(characters, strong);
       if (!face) return (characters.length > 1 ? characters : [...codePointOf(piece)]).flatMap(sortsFor);
       const mirror = mirrorOf(piece);
-      return [{ ...this.#cast(face, piece, tone), ...(mirror && { mirrored: this.#cast(face, mirror, tone) }) }];
+      return [
+        { ...this.#cast(face, piece, tone), ...(mirror && { mirrored: this.#cast(face, mirror, tone) }) },
+      ];
     };
     return sortsFor;
   }
