@@ -1,6 +1,7 @@
 import { cpSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { auditLog } from '@palimpsest/ledger/audit.js';
+import { checkReceipts, restoreReceipts } from '@palimpsest/ledger/receipt-index.js';
 import { appendOf, collect, keyed } from '../support/appends.js';
 import { scratchFolders, scratchLedger } from '../support/scratch-ledger.js';
 import { rewrite, withBody } from './editor.js';
@@ -262,8 +263,22 @@ describe.each(stores)('an edited store on $name', ({ place, copy, unguard, dropT
     const ledger = await (
       await edited(run('UPDATE log_receipts SET position = 8 WHERE position = 7'))
     ).reopen();
-    await expect(ledger.recall(keyed('k7').idempotency)).rejects.toMatchObject({
-      code: 'idempotency-conflict',
+    await expect(ledger.recall(keyed('k7').idempotency)).rejects.toMatchObject({ code: 'receipt-altered' });
+    expect((await checkReceipts(ledger)).findings).toMatchObject([{ code: 'receipt-altered', position: 7 }]);
+  });
+
+  it('finds a deleted receipt and puts it back, or shows the request that it let through twice', async () => {
+    const ledger = await (await edited(run('DELETE FROM log_receipts WHERE position IN (7, 9)'))).reopen();
+    const retry = (n) => ledger.append(appendOf('s1', [`{"n":${n}}`], keyed(`k${n}`)));
+    expect((await checkReceipts(ledger)).findings).toMatchObject(
+      [7, 9].map((position) => ({ code: 'receipt-missing', position })),
+    );
+    await retry(9);
+    await restoreReceipts(ledger);
+    expect(await retry(7)).toMatchObject({ position: 7, replayed: true });
+    expect(await checkReceipts(ledger)).toMatchObject({
+      findings: [],
+      notices: [{ code: 'request-repeated', position: 41 }],
     });
   });
 });

@@ -1,4 +1,13 @@
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { auditLog } from '@palimpsest/ledger/audit.js';
@@ -129,6 +138,19 @@ describe.each(stores)('keys and checkpoints on $name', ({ place, copy }) => {
     const loser = rivals[signed.findIndex(({ reason }) => reason)];
     await expect(loser.append(appendOf('a'))).rejects.toMatchObject({ code: 'forked' });
     await expect(loser.close()).rejects.toMatchObject({ code: 'forked' });
+  });
+
+  it.each([
+    ['store', (ledger) => ledger.sql.run('INSERT INTO log_format VALUES (2)')],
+    ['keys folder', (ledger) => writeFileSync(join(entryOf(ledger.folders), 'format'), '2\n')],
+  ])("refuses a later release's %s, even if it is open already", async (_, upgrade) => {
+    const options = await closedLedger();
+    const running = await scratchLedger(options);
+    await upgrade(running);
+    const refusal = { code: 'format-too-new', message: expect.stringContaining('later release') };
+    await expect(running.append(appendOf('a'))).rejects.toMatchObject(refusal);
+    for (const how of [{ create: {} }, { audit: true }])
+      await expect(openLedger({ ...options, ...how })).rejects.toMatchObject(refusal);
   });
 
   it('signs no note that could pass for a checkpoint or a seal', async () => {

@@ -1,3 +1,4 @@
+import { hasCode } from '@palimpsest/problem/problem.js';
 import { parseCheckpoint, type SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
 import { parseVerifierKeys, type VerifierKey } from '@palimpsest/tlog/note.js';
 import type { Frontier } from '@palimpsest/tlog/tree.js';
@@ -11,7 +12,7 @@ import { readHead, type Head } from './head.js';
 import type { Ledger } from './ledger.js';
 import { noticesOf, type Notice } from './notices.js';
 import { superseded } from './problems.js';
-import { StoredLedger, type LedgerParts } from './stored-ledger.js';
+import { StoredLedger } from './stored-ledger.js';
 import type { Succession } from './succession.js';
 
 export interface AuditOptions {
@@ -43,9 +44,19 @@ export interface LogAudit {
   notEstablished: string[];
 }
 
+/** With the key that the log names at hand, a head that claims a later one is false. */
+const soundHead: typeof readHead = (...given) => {
+  try {
+    return readHead(...given);
+  } catch (error) {
+    if (hasCode(error, 'key-rotated')) return undefined;
+    throw error;
+  }
+};
+
 /** Reads the checkpoints before the head, so that appends meanwhile never look like a rollback. */
 async function readAnchors(
-  parts: LedgerParts,
+  { parts, headKeys }: StoredLedger,
   trusted: readonly VerifierKey[],
   { since, asCopy }: { since?: SignedCheckpoint; asCopy?: boolean },
   findings: Findings,
@@ -63,12 +74,13 @@ async function readAnchors(
     signers,
     findings,
   );
-  const head = readHead(await findings.reading(() => log.head()), firstLeaf, keys);
+  await findings.reading(() => log.checkFormat());
+  const head = soundHead(await findings.reading(() => log.head()), firstLeaf, headKeys);
   const applies = ({ size }: SignedCheckpoint) => !asCopy || size <= (head?.size ?? Infinity);
   const successor = asCopy ? undefined : await findings.reading(() => keys?.successor());
   if (successor) findings.add({ code: 'rolled-back', message: superseded(keys!.origin, successor).message });
   if (outside && applies(outside)) history.expect({ ...outside, name: 'the checkpoint in the keys folder' });
-  if (head && keys)
+  if (head && headKeys)
     history.expect({ size: head.size, root: head.root, name: "the log's authenticated head" });
   const fault = since && applies(since) && expectSince(since, signers, history);
   if (fault) findings.add(fault);
@@ -139,7 +151,7 @@ export async function auditLog(ledger: Ledger, options: AuditOptions = {}): Prom
   const findings = new Findings();
   const trusted = given ?? (await findings.reading(() => parts.keys?.knownKeys())) ?? [];
   const { history, head, signers, hasOutside } = await readAnchors(
-    parts,
+    ledger,
     trusted,
     { ...options, since },
     findings,
@@ -159,7 +171,7 @@ export async function auditLog(ledger: Ledger, options: AuditOptions = {}): Prom
   }
   while (history.storedUpTo < Infinity) await history.advance();
 
-  const end = checkEnd(tree, history, head, ledger.hasKey);
+  const end = checkEnd(tree, history, head, ledger.headKeys !== undefined);
   if (end) findings.diverge(end);
   const position = walk.treeAlteredAt;
   if (position !== undefined && position < history.vouched) {

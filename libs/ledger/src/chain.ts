@@ -45,6 +45,7 @@ const FIELDS = Object.entries({
   actor: isText,
   recordedAt: matches(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/),
   body: matches(/^[0-9a-f]{64}$/),
+  idempotency: optional(isText),
   rules: isCount,
   software: isText,
   meta: optional(isObject),

@@ -7,7 +7,7 @@ import {
 import type { Signer, VerifierKey } from '@palimpsest/tlog/note.js';
 import { hasCode } from '@palimpsest/problem/problem.js';
 import type { CheckedSuccession } from './checked-succession.js';
-import type { Head } from './head.js';
+import { macKeyStart, type Head } from './head.js';
 import type { Heads } from './heads.js';
 import { claimHome } from './home.js';
 import type { LedgerKeys } from './keys.js';
@@ -163,9 +163,13 @@ export class Checkpointer {
     const { log } = this.store;
     const [outside, successor] = [keys.newestCheckpoint(), keys.successor()];
     if (successor) throw superseded(keys.origin, successor);
-    const [newest, disputes] = await Promise.all([log.newestCheckpoint(), log.disputes()]);
+    const [newest, disputes] = await Promise.all([log.newestCheckpoint(), log.disputes(), log.checkFormat()]);
     try {
       const { head, succession } = await this.succession.current();
+      // This process may not have known of the rotation when it took the head.
+      const change = succession.changes.at(-1);
+      if (macKeyStart(head.mac!) !== (change?.type === 'ledger.key-rotated' ? change.position + 1 : 0))
+        throw damaged('head-altered', "The log's head was written with a key that has been retired");
       const stored = openStoredCheckpoint(newest, succession);
       // A dispute may be signed by a key whose rotation the store has lost.
       const own = disputes.length > 0 ? [...succession.keys, ...keys.knownKeys()] : [];

@@ -24,6 +24,11 @@ export interface DraftWrite extends Omit<StreamWrite, 'events'> {
   events: DraftEvent[];
 }
 
+export interface ClaimedAppend extends Append {
+  /** The `idempotency` of its last event's envelope. */
+  claim?: string;
+}
+
 /** The longest that a place can be, so that an envelope's size is known to fit before it is queued. */
 const WIDEST: Place = {
   position: Number.MAX_SAFE_INTEGER,
@@ -61,7 +66,12 @@ function member(name: keyof Envelope, value: unknown): string {
   }
 }
 
-function draftEvent(append: Append, { stream, scope }: StreamWrite, event: NewEvent): DraftEvent {
+function draftEvent(
+  append: Append,
+  { stream, scope }: StreamWrite,
+  event: NewEvent,
+  idempotency?: string,
+): DraftEvent {
   const { rules, trace } = append;
   const { actor = append.actor, type, meta, outcome, relies, subjects, occurredAt } = event;
   const salt = newSalt();
@@ -77,7 +87,7 @@ function draftEvent(append: Append, { stream, scope }: StreamWrite, event: NewEv
 
   // The members are written out in RFC 8785's order, so that a commit only fills in the place.
   const start =
-    `{${member('actor', actor).slice(1)},"body":"${digest}"` +
+    `{${member('actor', actor).slice(1)},"body":"${digest}"${member('idempotency', idempotency)}` +
     (member('meta', meta) + member('occurredAt', occurredAt) + member('outcome', outcome));
   const middle = member('relies', relies);
   const end =
@@ -96,14 +106,17 @@ function draftEvent(append: Append, { stream, scope }: StreamWrite, event: NewEv
 }
 
 /** Does all of an append's work that needs no lock, and refuses one that could never be stored. */
-export function draftWrites(append: Append): DraftWrite[] {
-  if (!append.writes.some(({ events }) => events.length > 0)) {
+export function draftWrites(append: ClaimedAppend): DraftWrite[] {
+  const last = append.writes.findLastIndex(({ events }) => events.length > 0);
+  if (last < 0) {
     throw new Problem('invalid', 'empty-append', 'An append needs at least one event.');
   }
-  return append.writes.map((write) => ({
+  return append.writes.map((write, index) => ({
     stream: write.stream,
     scope: write.scope,
     expected: write.expected,
-    events: write.events.map((event) => draftEvent(append, write, event)),
+    events: write.events.map((event, at, { length }) =>
+      draftEvent(append, write, event, index === last && at === length - 1 ? append.claim : undefined),
+    ),
   }));
 }

@@ -41,6 +41,8 @@ export interface Envelope extends EventHeader {
   recordedAt: string;
   /** Hex SHA-256 of a 32-byte random salt followed by the body's bytes. */
   body: string;
+  /** On the last event of a request with an idempotency key: base64 of the fingerprints of key and content. */
+  idempotency?: string;
   /** The version of the rules under which it was decided. */
   rules: number;
   software: string;

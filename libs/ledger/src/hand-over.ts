@@ -1,5 +1,6 @@
 // A handover is the one event that is not appended like the rest: the key that would sign it may be lost,
 // and the store may be older than the keys know, either of which stops every other append.
+import type { KeyObject } from 'node:crypto';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
 import { openHandover, signHandover, type Handover } from '@palimpsest/tlog/handover.js';
@@ -8,6 +9,7 @@ import { CheckedSuccession } from './checked-succession.js';
 import { Checkpointer, openStoredCheckpoint } from './checkpointer.js';
 import { draftWrites } from './draft.js';
 import { LEDGER_STREAM } from './envelope.js';
+import { signHead } from './head.js';
 import { Heads } from './heads.js';
 import { claimHome, isCopy } from './home.js';
 import { LedgerKeys } from './keys.js';
@@ -31,6 +33,13 @@ export interface NewOrigin {
   retireOld(): Promise<void>;
 }
 
+const lacksKey = ({ originFolder }: LedgerKeys, { text }: VerifierKey): Problem =>
+  new Problem(
+    'precondition',
+    'no-signing-key',
+    `${originFolder} lacks the key ${text}. Copy signing-key.pem, mac-keys and handovers from where it was last rotated, or from a backup. If it is gone for good, add --old-key-lost: every verifier will see a break in trust.`,
+  );
+
 class Handing {
   readonly #heads;
   readonly #succession;
@@ -41,7 +50,10 @@ class Handing {
     private readonly options: HandoverOptions,
   ) {
     const { store, firstLeaf } = ledger.parts;
-    this.#heads = new Heads(store.log, firstLeaf, keys);
+    const { current } = ledger.knownSuccession;
+    const isLost = !keys.macKeys.has(current);
+    if (isLost && !options.oldKeyLost) throw lacksKey(keys, current);
+    this.#heads = new Heads(store.log, firstLeaf, isLost ? undefined : keys);
     this.#succession = new CheckedSuccession(store.log, this.#heads, () => ledger.knownSuccession);
   }
 
@@ -118,8 +130,7 @@ class Handing {
   #oldSigner(key: VerifierKey): Signer | undefined {
     const signer = this.keys.signerOf(key);
     if (signer || this.options.oldKeyLost) return signer;
-    const message = `${this.keys.originFolder} lacks the signing key ${key.text}. Copy it from where the key was last rotated, or from a backup. If it is gone for good, add --old-key-lost: every verifier will see a break in trust.`;
-    throw new Problem('precondition', 'no-signing-key', message);
+    throw lacksKey(this.keys, key);
   }
 
   /** `keys` authenticate the new head. `position` is given where the terms depend on it. */
@@ -147,7 +158,8 @@ class Handing {
     const write = { stream: LEDGER_STREAM, scope: 'default', expected: last.revision, events };
     const writes = draftWrites({ actor: 'operator', rules: 1, writes: [write] });
 
-    const group = async () => {
+    let size = 0;
+    const group = async (secret?: KeyObject) => {
       await this.#heads.current();
       const view = await this.#heads.view([LEDGER_STREAM]);
       if (view.head.frozen) throw ledgerMoved();
@@ -160,9 +172,16 @@ class Handing {
       const plan = new Plan(keys, view, clock().toISOString());
       const outcome = plan.add({ writes, reads: [] });
       if (outcome instanceof Problem) throw outcome;
-      return plan.group(firstLeaf)!;
+      size = plan.frontier.size;
+      const head = signHead(keys, firstLeaf, plan.frontier, false, secret && { secret, from: size });
+      return { ...plan.group(firstLeaf)!, head };
     };
-    return { handover, record: async () => store.append(await group(), group) };
+    /** A rotation gives its new MAC key. */
+    const record = async (secret?: KeyObject) => {
+      await store.append(await group(secret), () => group(secret));
+      return size;
+    };
+    return { handover, record };
   }
 }
 
@@ -171,7 +190,7 @@ async function signFirstCheckpoint(location: OpenOptions): Promise<void> {
   await ledger.checkpoint().finally(() => ledger.close());
 }
 
-/** Servers may run meanwhile. Those that share the keys folder go on with the new key, and others stop signing. */
+/** Servers may run meanwhile. Those that share the keys folder go on with the new key, and others stop. */
 export async function rotateKey(location: OpenOptions, options: HandoverOptions = {}): Promise<void> {
   await Handing.on(location, options, (handing) => handing.rotate());
   await signFirstCheckpoint(location);

@@ -1,7 +1,10 @@
 import type { TreeHead } from '@palimpsest/tlog/proof.js';
 import { Frontier } from '@palimpsest/tlog/tree.js';
 import type { LedgerKeys } from './keys.js';
+import { hmac, type MacKey } from './mac-keys.js';
 import type { StoredHead } from './store.js';
+
+const FROM_BYTES = 8;
 
 /** The log after one commit. */
 export class Head implements TreeHead {
@@ -24,19 +27,30 @@ export class Head implements TreeHead {
   }
 }
 
+/** A head's MAC begins with the size at which its key came into force, which tells other processes of a rotation. */
+export const macKeyStart = (mac: Buffer): number =>
+  mac.length < FROM_BYTES ? 0 : Number(mac.readBigUInt64BE());
+
 /** The MAC covers the first leaf too, so that a sound head vouches for the ledger's key and marks. */
-export function signHead(keys: LedgerKeys, firstLeaf: Buffer, tree: Frontier, frozen = false): StoredHead {
+export function signHead(
+  { origin, macKeys }: LedgerKeys,
+  firstLeaf: Buffer,
+  tree: Frontier,
+  frozen = false,
+  { secret, from }: Omit<MacKey, 'key'> = macKeys.at(tree.size),
+): StoredHead {
   const frontier = tree.toBytes();
-  const content = `${keys.origin}\n${firstLeaf.toString('base64')}\n${tree.size}\n${frontier.toString('base64')}`;
-  return {
-    origin: keys.origin,
-    size: tree.size,
-    frontier,
-    mac: keys.mac(frozen ? 'frozen head' : 'head', content),
-  };
+  const content = `${origin}\n${from}\n${firstLeaf.toString('base64')}\n${tree.size}\n${frontier.toString('base64')}`;
+  const start = Buffer.allocUnsafe(FROM_BYTES);
+  start.writeBigUInt64BE(BigInt(from));
+  const mac = Buffer.concat([start, hmac(secret, frozen ? 'frozen head' : 'head', content)]);
+  return { origin, size: tree.size, frontier, mac };
 }
 
-/** Nothing if the head is malformed or, where there are keys, was not written with them. */
+/**
+ * Nothing if the head is malformed or, where there are keys, was not written with the one for its size.
+ * Refuses with `key-rotated` if it names a later key than they hold.
+ */
 export function readHead(
   stored: StoredHead | undefined,
   firstLeaf: Buffer,
@@ -44,8 +58,11 @@ export function readHead(
 ): Head | undefined {
   const frontier = stored && Frontier.fromBytes(stored.size, stored.frontier);
   if (!frontier) return undefined;
-  const isSigned = (frozen: boolean) =>
-    !keys || signHead(keys, firstLeaf, frontier, frozen).mac.equals(stored.mac);
-  if (isSigned(false)) return new Head(frontier, stored.mac);
-  return isSigned(true) ? new Head(frontier, stored.mac, true) : undefined;
+  const { size, mac } = stored;
+  if (!keys) return new Head(frontier, mac);
+  const isSigned = (frozen: boolean, key: MacKey) =>
+    signHead(keys, firstLeaf, frontier, frozen, key).mac.equals(mac);
+  let frozen = false;
+  const fits = (key: MacKey) => isSigned(false, key) || (frozen = isSigned(true, key));
+  return keys.macKeys.vouches(size, macKeyStart(mac), fits) ? new Head(frontier, mac, frozen) : undefined;
 }

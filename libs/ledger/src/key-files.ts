@@ -5,6 +5,7 @@ import { Problem } from '@palimpsest/problem/problem.js';
 import { ed25519Signer, type Signer } from '@palimpsest/tlog/note.js';
 import { diskProblem, errorCode } from './disk.js';
 
+export const FORMAT = 'format';
 export const SECRET = 'secret';
 /** Beside the secret, a folder for each origin but the first. */
 export const ORIGINS = 'origins';
@@ -12,6 +13,7 @@ export const ORIGINS = 'origins';
 export const SIGNING_KEY = 'signing-key.pem';
 /** A new key waits here until the log has its handover, so that a crash leaves whichever is in force. */
 export const NEXT_KEY = 'next-signing-key.pem';
+export const MAC_KEYS = 'mac-keys';
 export const CHECKPOINT = 'checkpoint';
 export const HOME = 'home';
 export const HANDOVERS = 'handovers';

@@ -1,4 +1,4 @@
-import { createHmac, createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
+import { createSecretKey, randomBytes, type KeyObject } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { access, constants, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,13 +9,27 @@ import { openHandover, type Handover } from '@palimpsest/tlog/handover.js';
 import type { Signer, VerifierKey } from '@palimpsest/tlog/note.js';
 import { diskProblem, makeFolder, moveFile, replaceFile } from './disk.js';
 import { withFileLock } from './file-lock.js';
+import { checkFormat, KEYS_FORMAT } from './format.js';
 import type { Home } from './home.js';
 import * as files from './key-files.js';
+import { hmac, MacKeys } from './mac-keys.js';
 
 export const defaultKeysFolder = (): string => join(envPaths('palimpsest', { suffix: '' }).config, 'keys');
 
-/** One ledger's entry in the keys folder: its secret, and one origin's signing key and newest checkpoint. */
+async function makeOriginKeys(folder: string, origin: string): Promise<void> {
+  const { signer, pem } = files.newKey(origin);
+  await makeFolder(folder);
+  await replaceFile(join(folder, files.SIGNING_KEY), pem);
+  await new MacKeys(join(folder, files.MAC_KEYS)).add(signer.key, 0);
+}
+
+function checkEntryFormat(folder: string): void {
+  checkFormat(folder, files.readEntryFile(join(folder, files.FORMAT), Number) ?? KEYS_FORMAT, KEYS_FORMAT);
+}
+
+/** One ledger's entry in the keys folder: its secret, and one origin's keys and newest checkpoint. */
 export class LedgerKeys {
+  readonly macKeys: MacKeys;
   readonly #secret: KeyObject;
   #signers: Signer[];
 
@@ -28,6 +42,7 @@ export class LedgerKeys {
   ) {
     this.#secret = secret;
     this.#signers = files.readSigners(originFolder, origin);
+    this.macKeys = new MacKeys(join(originFolder, files.MAC_KEYS));
   }
 
   /** Makes the keys of a new ledger, and with them its origin. */
@@ -36,8 +51,8 @@ export class LedgerKeys {
     const folder = files.folderOf(keys, origin)!;
     const secret = randomBytes(32);
     try {
-      await makeFolder(folder);
-      await replaceFile(join(folder, files.SIGNING_KEY), files.newKey(origin).pem);
+      await makeOriginKeys(folder, origin);
+      await replaceFile(join(folder, files.FORMAT), `${KEYS_FORMAT}\n`);
       await replaceFile(join(folder, files.SECRET), `${secret.toString('base64')}\n`);
     } catch (error) {
       throw diskProblem(error, keys);
@@ -55,6 +70,7 @@ export class LedgerKeys {
   static findSecret(keys: string, first: string, origin: string): LedgerKeys | undefined {
     const folder = files.folderOf(keys, first);
     if (!folder) return undefined;
+    checkEntryFormat(folder);
     const own = origin === first ? folder : files.folderOf(join(folder, files.ORIGINS), origin);
     const secret = files.readEntryFile(join(folder, files.SECRET), (text) => decodeHash(text.trim()));
     return own && secret ? new LedgerKeys(folder, origin, own, createSecretKey(secret)) : undefined;
@@ -64,10 +80,7 @@ export class LedgerKeys {
   async createOrigin(): Promise<LedgerKeys> {
     const origin = files.newOrigin();
     const own = files.folderOf(join(this.folder, files.ORIGINS), origin)!;
-    await this.#onDisk(async () => {
-      await makeFolder(own);
-      await replaceFile(join(own, files.SIGNING_KEY), files.newKey(origin).pem);
-    });
+    await this.#onDisk(() => makeOriginKeys(own, origin));
     return new LedgerKeys(this.folder, origin, own, this.#secret);
   }
 
@@ -100,35 +113,39 @@ export class LedgerKeys {
 
   /**
    * Puts a new signing key in the place of the one in force, which is destroyed. No other process signs
-   * meanwhile. `plan` names that key, and gives the handover and the step that records it.
+   * meanwhile. `plan` names that key, and gives the handover and the step that records it. That step gives
+   * the log's size, at a head made with the new MAC key.
    */
   replaceKey(
-    plan: (next: Signer) => Promise<{ handover: Handover; record: () => Promise<void> }>,
+    plan: (next: Signer) => Promise<{ handover: Handover; record: (macKey: KeyObject) => Promise<number> }>,
   ): Promise<void> {
     const [waiting, inUse] = [this.#path(files.NEXT_KEY), this.#path(files.SIGNING_KEY)];
     return this.#locked(async () => {
       const next = files.newKey(this.origin);
       const { handover, record } = await plan(next.signer);
       const notes = [...this.handovers(), handover].map(({ note }) => note);
-      await this.#onDisk(async () => {
+      const macKey = await this.#onDisk(async () => {
         if (files.readSigner(waiting, this.origin)?.key.text === handover.from.text)
           await moveFile(waiting, inUse);
         await replaceFile(this.#path(files.HANDOVERS), JSON.stringify(notes));
         await replaceFile(waiting, next.pem);
+        return this.macKeys.add(next.signer.key);
       });
-      await record();
+      const size = await record(macKey);
+      await this.#onDisk(() => this.macKeys.begin(size));
       await this.#onDisk(() => moveFile(waiting, inUse));
       this.#signers = [next.signer];
     });
   }
 
-  /** HMAC-SHA-256 of `label`, a newline and `content`. A label has no newline, so no two purposes meet. */
+  /** Under the secret, which never changes. It names things, and must never be what vouches for one. */
+  fingerprint(label: string, content: string): Buffer {
+    return hmac(this.#secret, label, content);
+  }
+
+  /** Under the MAC key in force, so that a rotation voids it. */
   mac(label: string, content: string): Buffer {
-    // UTF-8 would turn every lone surrogate into the same bytes.
-    const message = content.isWellFormed()
-      ? `${label}\n${content}`
-      : `${label} escaped\n${JSON.stringify(content)}`;
-    return Buffer.from(createHmac('sha256', this.#secret).update(message).digest('binary'), 'binary');
+    return hmac(this.macKeys.at().secret, label, content);
   }
 
   newestCheckpoint(): SignedCheckpoint | undefined {
@@ -156,6 +173,7 @@ export class LedgerKeys {
 
   /** Refuses if a checkpoint could not be kept here. */
   async checkWritable(): Promise<void> {
+    checkEntryFormat(this.folder);
     await this.#onDisk(() => access(this.originFolder, constants.W_OK));
   }
 
@@ -188,9 +206,9 @@ export class LedgerKeys {
     return withFileLock(this.#path('lock'), work);
   }
 
-  async #onDisk(work: () => void | Promise<void>): Promise<void> {
+  async #onDisk<T>(work: () => Promise<T>): Promise<T> {
     try {
-      await work();
+      return await work();
     } catch (error) {
       throw diskProblem(error, this.originFolder);
     }

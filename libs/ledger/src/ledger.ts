@@ -128,6 +128,8 @@ export interface Ledger {
 
   /** Hex HMAC-SHA-256 under the ledger's secret, domain-separated by `purpose`. Stable for the ledger's life. */
   fingerprint(purpose: string, content: string): string;
+  /** The same under a key that a rotation replaces: for whatever someone with an old keys folder must not forge. */
+  mac(purpose: string, content: string): string;
   /** A C2SP signed note of `text`, whose first line must name its purpose and is never the origin. */
   signNote(text: string): Promise<string>;
 

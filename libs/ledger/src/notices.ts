@@ -2,7 +2,8 @@ import type { KeyChange, Succession } from './succession.js';
 
 /** Something that befell the ledger and that it records itself. It is no fault, but every check shows it. */
 export interface Notice {
-  code: 'key-rotated' | 'key-replaced' | 'origin-changed' | 'events-lost' | 'other-origin';
+  code:
+    'key-rotated' | 'key-replaced' | 'origin-changed' | 'events-lost' | 'other-origin' | 'request-repeated';
   message: string;
   position: number;
 }

@@ -27,7 +27,8 @@ export const keyRotated = (folder: string): Problem =>
   new Problem(
     'precondition',
     'key-rotated',
-    `The ledger's key was rotated, and ${folder} lacks the new one. Copy signing-key.pem and handovers from the machine that rotated it.`,
+    `The ledger's key was rotated, and ${folder} lacks the new one. Copy signing-key.pem, mac-keys and handovers ` +
+      'from the machine that rotated it. If no one did, run `palimpsest verify`.',
   );
 
 export const superseded = (origin: string, successor: string): Problem =>

@@ -1,19 +1,17 @@
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { ChainHead } from './chain.js';
+import type { ClaimedAppend } from './draft.js';
 import type { Heads } from './heads.js';
 import type { LedgerKeys } from './keys.js';
-import type { Idempotency, Receipt } from './ledger.js';
-import { eventAltered } from './problems.js';
+import type { Append, Idempotency, Receipt } from './ledger.js';
+import { damaged, eventAltered } from './problems.js';
 import type { LogReader, StoredReceipt } from './store.js';
 import { sharedRuns } from './turns.js';
 
 const STORED_BYTES = 16;
 
-/** An idempotency key, reduced to the fingerprint under which it is stored. */
-export interface Claim {
-  id: Buffer;
-  content: string;
-}
+/** The fingerprints of an idempotency key, and of what was asked with it. */
+export type Claim = Omit<StoredReceipt, 'position'>;
 
 /** A key's first use. */
 export interface FirstUse {
@@ -28,24 +26,47 @@ export const toReceipt = ({ stream, revision, position, leaf }: ChainHead): Rece
   leaf,
 });
 
-export const toClaim = (keys: LedgerKeys, { owner, key, content }: Idempotency): Claim => ({
-  id: keys.mac('idempotency-key', `${owner.length} ${owner}${key}`).subarray(0, STORED_BYTES),
-  content,
-});
+/** A request's content may be long, and its claim is needed more than once. */
+const claims = new WeakMap<Idempotency, { keys: LedgerKeys; claim: Claim }>();
 
-/** Its MAC covers key, content and leaf, so an edited row cannot lend one request another's receipt. */
-export function storedReceipt(
-  keys: LedgerKeys,
-  { id, content }: Claim,
-  { position, leaf }: Receipt,
-): StoredReceipt {
-  const mac = keys.mac('receipt', `${id.toString('base64')}\n${leaf}\n${content}`);
-  return { id, position, mac: mac.subarray(0, STORED_BYTES) };
+export function toClaim(keys: LedgerKeys, idempotency: Idempotency): Claim {
+  const made = claims.get(idempotency);
+  if (made?.keys === keys) return made.claim;
+  const { owner, key, content } = idempotency;
+  const name = `${owner.length} ${key.length} ${owner}${key}`;
+  // With the key in it, even the secret's holder cannot test guesses at erased content without that too.
+  const claim = {
+    id: keys.fingerprint('idempotency-key', name).subarray(0, STORED_BYTES),
+    mac: keys.fingerprint('idempotency-content', `${name}\n${content}`).subarray(0, STORED_BYTES),
+  };
+  claims.set(idempotency, { keys, claim });
+  return claim;
 }
 
+export function withClaim(keys: LedgerKeys, append: Append, idempotency: Idempotency): ClaimedAppend {
+  const { id, mac } = toClaim(keys, idempotency);
+  return { ...append, claim: Buffer.concat([id, mac]).toString('base64') };
+}
+
+/** Only `actor` and `body` come before it, and a string cannot hold a bare quote. */
+const CLAIM_MEMBER = /^\{"actor":"(?:[^"\\]|\\.)*","body":"\w{64}","idempotency":"([^"]{44})"/s;
+
+export function claimIn(envelope: string): Claim | undefined {
+  const [, encoded] = CLAIM_MEMBER.exec(envelope) ?? [];
+  if (!encoded) return undefined;
+  const bytes = Buffer.from(encoded, 'base64');
+  return { id: bytes.subarray(0, STORED_BYTES), mac: bytes.subarray(STORED_BYTES) };
+}
+
+export const storedReceipt = (
+  _keys: LedgerKeys,
+  { id, mac }: Claim,
+  { position }: Receipt,
+): StoredReceipt => ({ id, position, mac });
+
 /** The first receipt, if the claim repeats the same content. */
-export function replay(keys: LedgerKeys, claim: Claim, { receipt, mac }: FirstUse): Receipt | Problem {
-  if (storedReceipt(keys, claim, receipt).mac.equals(mac)) return receipt;
+export function replay(_keys: LedgerKeys, claim: Claim, { receipt, mac }: FirstUse): Receipt | Problem {
+  if (claim.mac.equals(mac)) return receipt;
   return new Problem(
     'conflict',
     'idempotency-conflict',
@@ -63,13 +84,20 @@ export function receiptFinder(log: LogReader): (id: Buffer) => Promise<StoredRec
   };
 }
 
+/** Takes nothing on the row's word but where to look. */
 export async function firstUse(
   log: LogReader,
   heads: Heads,
-  { position, mac }: StoredReceipt,
+  { id, position }: StoredReceipt,
 ): Promise<FirstUse> {
   for await (const [event] of log.events({ from: position, to: position + 1, bodies: false })) {
-    return { receipt: toReceipt(await heads.check(event!, await heads.current())), mac };
+    const receipt = toReceipt(await heads.check(event!, await heads.current()));
+    const claim = claimIn(event!.envelope.toString());
+    if (claim?.id.equals(id)) return { receipt, mac: claim.mac };
+    throw damaged(
+      'receipt-altered',
+      `This idempotency key is filed under event ${position}, which did not come of it`,
+    );
   }
   throw eventAltered(position);
 }

@@ -31,7 +31,7 @@ export interface EventText {
   body: string | null;
 }
 
-/** An idempotency key's fingerprint, with a MAC that ties it to what was asked and to the last event. */
+/** Repeats the fingerprints, of an idempotency key and of what was asked, that the event at `position` holds. */
 export interface StoredReceipt {
   id: Buffer;
   position: number;
@@ -75,6 +75,8 @@ export interface StoreRange {
 export interface LogReader {
   /** Each query is a round trip to a server, so it pays to gather queries and to ask ahead. */
   readonly isRemote: boolean;
+  /** Refuses with `format-too-new` once a later release has changed the store. */
+  checkFormat(): Promise<void>;
   /** The head's size, at the least cost; 0 if there is no head. */
   size(): Promise<number>;
   head(): Promise<StoredHead | undefined>;

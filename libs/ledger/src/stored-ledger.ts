@@ -20,7 +20,7 @@ import type {
   StreamRange,
 } from './ledger.js';
 import { damaged, eventAltered, ledgerClosed, noKey } from './problems.js';
-import { firstUse, receiptFinder, replay, toClaim } from './receipts.js';
+import { firstUse, receiptFinder, replay, toClaim, withClaim } from './receipts.js';
 import { SEAL_PURPOSE } from './seal.js';
 import type { LogStore, StoreRange } from './store.js';
 import { storedNodes } from './stored-tree.js';
@@ -59,6 +59,8 @@ export class StoredLedger implements Ledger {
   readonly marks;
   readonly hasKey;
   readonly sql;
+  /** Those that vouch for the head. An audit does without any that are from before a rotation. */
+  readonly headKeys;
   readonly #log;
   readonly #heads;
   readonly #succession;
@@ -76,7 +78,10 @@ export class StoredLedger implements Ledger {
     this.sql = store.sql;
     this.#log = store.log;
     this.#findReceipt = receiptFinder(store.log);
-    const heads = (this.#heads = new Heads(store.log, firstLeaf, keys));
+    const isStale =
+      parts.audit && parts.succession?.changes[0] && !keys?.macKeys.has(parts.succession.current);
+    this.headKeys = isStale ? undefined : keys;
+    const heads = (this.#heads = new Heads(store.log, firstLeaf, this.headKeys));
     this.#succession = new CheckedSuccession(store.log, heads, () => {
       if (parts.succession) return parts.succession;
       throw eventAltered(0);
@@ -111,7 +116,8 @@ export class StoredLedger implements Ledger {
 
   async append(append: Append) {
     if (this.#closing) throw ledgerClosed();
-    return this.#keyed.appender.append(append);
+    const { keys, appender } = this.#keyed;
+    return appender.append(append.idempotency ? withClaim(keys, append, append.idempotency) : append);
   }
 
   async checkAppendable(): Promise<void> {
@@ -212,7 +218,11 @@ export class StoredLedger implements Ledger {
   }
 
   fingerprint(purpose: string, content: string): string {
-    return this.#keyed.keys.mac(`fingerprint ${JSON.stringify(purpose)}`, content).toString('hex');
+    return this.#keyed.keys.fingerprint(`fingerprint ${JSON.stringify(purpose)}`, content).toString('hex');
+  }
+
+  mac(purpose: string, content: string): string {
+    return this.#keyed.keys.mac(`mac ${JSON.stringify(purpose)}`, content).toString('hex');
   }
 
   async signNote(text: string): Promise<string> {

@@ -1,5 +1,6 @@
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { openLedger } from '@palimpsest/ledger/open.js';
+import { restoreReceipts } from '@palimpsest/ledger/receipt-index.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { Projections } from '@palimpsest/projections/projections.js';
 import { KnownErasures } from './retention/known.js';
@@ -25,6 +26,7 @@ export class Workspace {
   /** Drops everything that is derived from the log, and makes it again. */
   async rebuild(onProgress?: (position: number) => void): Promise<void> {
     await this.streams.forget();
+    await restoreReceipts(this.ledger);
     await this.projections.rebuild(onProgress);
   }
 

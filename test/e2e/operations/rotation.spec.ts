@@ -1,8 +1,14 @@
-import { cpSync, existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Palimpsest } from '@palimpsest/client/palimpsest.js';
+import { draftWrites } from '@palimpsest/ledger/draft.js';
 import { rotateKey } from '@palimpsest/ledger/hand-over.js';
+import { Heads } from '@palimpsest/ledger/heads.js';
 import { openLedger } from '@palimpsest/ledger/open.js';
+import { Plan } from '@palimpsest/ledger/plan.js';
+import { restore } from '@palimpsest/service/operations/restore.js';
+import { Sealed } from '@palimpsest/service/signin/sealed.js';
+import { verifyLedger } from '@palimpsest/service/verify/verify-ledger.js';
 import { describe, expect, it } from 'vitest';
 import { appendOf, collect } from '../../support/appends.js';
 import { codes, scene } from './scene.js';
@@ -63,6 +69,8 @@ describe('rotating the key', () => {
     await rotateKey(s.folders);
     renameSync(inUse, waiting);
     cpSync(s.path('old.pem'), inUse);
+    const macKeys = join(entryOf(s), 'mac-keys');
+    writeFileSync(macKeys, readFileSync(macKeys, 'utf8').replace(/,"from":\d+\}\]/, '}]'));
     await s.server.start();
     await s.say();
     await rotateKey(s.folders);
@@ -77,7 +85,67 @@ describe('rotating the key', () => {
     const stale = await openLedger({ ...s.folders, keys: s.path('stale') });
     await expect(stale.append(appendOf('app_1'))).rejects.toMatchObject({ code: 'key-rotated' });
     await expect(stale.signNote('purpose\n')).rejects.toMatchObject({ code: 'key-rotated' });
+    expect((await verifyLedger({ ...s.folders, keys: s.path('stale') })).findings).toEqual([]);
+
+    for (const file of ['signing-key.pem', 'mac-keys', 'handovers'])
+      cpSync(join(entryOf(s), file), join(stale.parts.keys.folder, file));
+    await stale.append(appendOf('app_1'));
     await stale.close();
+  });
+
+  it('leaves a stolen keys folder unable to add an event, even with the database', async () => {
+    const s = await scene();
+    await s.server.stop();
+    cpSync(s.folders.keys, s.path('stolen'), { recursive: true });
+    const [unaware, thief] = [
+      await openLedger(s.folders),
+      await openLedger({ ...s.folders, keys: s.path('stolen') }),
+    ];
+    await rotateKey(s.folders);
+    const { store, firstLeaf, keys } = thief.parts;
+    const view = await new Heads(store.log, firstLeaf).view([]);
+    const plan = new Plan(keys, view, new Date().toISOString());
+    plan.add({ writes: draftWrites(appendOf('app_1')), reads: [] });
+    await store.append(plan.group(firstLeaf));
+
+    const later = await openLedger(s.folders);
+    await expect(later.streamHead('app_1')).rejects.toMatchObject({ code: 'head-altered' });
+    for (const ledger of [unaware, later])
+      for (const act of [() => ledger.append(appendOf('app_2')), () => ledger.checkpoint()])
+        await expect(act()).rejects.toMatchObject({ code: 'head-altered' });
+    expect((await s.verify()).findings).toMatchObject([{ code: 'event-added', position: view.head.size }]);
+    await Promise.all([unaware, thief, later].map((ledger) => ledger.close()));
+    s.server.stop = async () => {};
+  });
+
+  it('voids what the old keys could seal or authenticate, and keeps names and stored secrets', async () => {
+    const s = await scene();
+    const { workspace } = s.server;
+    const [proofs, secrets] = [new Sealed('proof', 60), new Sealed('secret')];
+    const [proof, secret] = [proofs.seal(workspace, 'a'), secrets.seal(workspace, 'b')];
+    const [mac, name] = [workspace.ledger.mac('p', 'x'), workspace.ledger.fingerprint('p', 'x')];
+    await rotateKey(s.folders);
+    await s.say();
+    expect([proofs.open(workspace, proof), secrets.open(workspace, secret)]).toEqual([undefined, 'b']);
+    expect(workspace.ledger.mac('p', 'x')).not.toBe(mac);
+    expect(workspace.ledger.fingerprint('p', 'x')).toBe(name);
+  });
+
+  it('restores a backup from before it, and one from after it with keys from before', async () => {
+    const s = await scene();
+    const before = await s.backUp();
+    cpSync(s.folders.keys, s.path('old-keys'), { recursive: true });
+    await rotateKey(s.folders);
+    const after = await s.backUp();
+    expect(await s.disaster(() => restore(before, s.folders))).toMatchObject({ lost: 1, trusted: true });
+    await s.say();
+    expect((await s.verify({ key: s.key })).findings).toEqual([]);
+
+    const place = { data: s.path('elsewhere'), keys: s.path('old-keys') };
+    await expect(restore(after, place)).rejects.toMatchObject({ code: 'no-signing-key' });
+    const { key } = await restore(after, place, { oldKeyLost: true });
+    expect(codes((await verifyLedger(place, { key })).notices)).toContain('key-replaced');
+    expect(codes((await verifyLedger(place, { key: s.key })).findings)).toEqual(['trust-broken']);
   });
 
   it('shows a new key without the old one as a break', async () => {

@@ -65,6 +65,7 @@ export function kurrentLog(tables: LogReader, stream: KurrentStream): LogReader 
       }
     },
     isRemote: tables.isRemote,
+    checkFormat: () => tables.checkFormat(),
     size: () => tables.size(),
     head: () => tables.head(),
     tail: (from) => tables.tail(from),

@@ -1,3 +1,4 @@
+import { STORE_FORMAT } from '../format.js';
 import type { Queries, Sql, SqlValue } from '../sql.js';
 import { INDEX_ROOT, type IndexChange, type StoredCheckpoint } from '../store.js';
 
@@ -23,7 +24,10 @@ export const logSchema = ({ rowKey, keyedTable }: Dialect): string[] =>
     `log_streams (path TEXT PRIMARY KEY, node TEXT NOT NULL)`,
     `log_checkpoints (size ${rowKey} PRIMARY KEY, note TEXT NOT NULL, seal TEXT NOT NULL)`,
     `log_disputes (note TEXT PRIMARY KEY)`,
-  ].map((table) => `CREATE TABLE IF NOT EXISTS ${table}`);
+    `log_format (version ${rowKey} PRIMARY KEY)`,
+  ]
+    .map((table) => `CREATE TABLE IF NOT EXISTS ${table}`)
+    .concat(`INSERT INTO log_format VALUES (${STORE_FORMAT}) ON CONFLICT DO NOTHING`);
 
 const ROWS_AT_ONCE = 128;
 

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { TreeNode } from '@palimpsest/tlog/tree.js';
+import { checkFormat, STORE_FORMAT } from '../format.js';
 import type { SqlValue } from '../sql.js';
 import type {
   EventText,
@@ -95,6 +96,11 @@ export class LogTables implements LogReader {
     this.#rows = rows;
     this.isRemote = isRemote;
     this.#queries = queries(dialect);
+  }
+
+  async checkFormat(): Promise<void> {
+    const [found] = await this.#column<number>('SELECT coalesce(max(version), 0) FROM log_format', []);
+    checkFormat('The store', found!, STORE_FORMAT);
   }
 
   async size(): Promise<number> {

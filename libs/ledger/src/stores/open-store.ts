@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { Problem } from '@palimpsest/problem/problem.js';
 import type { LogStore } from '../store.js';
 import { openSqliteStore } from './sqlite.js';
 import { parseStoreUrl } from './store-url.js';
@@ -15,10 +16,20 @@ export const storeName = ({ data, store }: StoreLocation): string =>
   store ? parseStoreUrl(store).name : resolve(data);
 
 /** Nothing if it has no tables and `create` is false. A driver is loaded only for its own store. */
-export async function openStore(
-  { data, store }: StoreLocation,
-  create: boolean,
-): Promise<LogStore | undefined> {
+export async function openStore(location: StoreLocation, create: boolean): Promise<LogStore | undefined> {
+  const store = await openDriver(location, create);
+  try {
+    await store?.log.checkFormat();
+  } catch (error) {
+    // A damaged store still opens, to be verified.
+    if (error instanceof Problem && error.kind === 'integrity') return store;
+    await store?.close();
+    throw error;
+  }
+  return store;
+}
+
+async function openDriver({ data, store }: StoreLocation, create: boolean): Promise<LogStore | undefined> {
   if (!store) return openSqliteStore(data, create);
   const address = parseStoreUrl(store);
   const postgres = address.kind === 'postgres' ? address : address.sql;

@@ -24,6 +24,7 @@ const changesAllowed = (besideKurrent: boolean): Record<string, string | undefin
   log_receipts: undefined,
   log_checkpoints: undefined,
   log_disputes: undefined,
+  log_format: undefined,
 });
 
 /** Makes the log's tables unless they are there. Their triggers stop even the owner, short of dropping them. */

@@ -6,9 +6,6 @@ const CIPHER = 'aes-256-gcm';
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
-const keyFor = (ledger: Ledger, purpose: string): Buffer =>
-  Buffer.from(ledger.fingerprint('seal/key', purpose), 'hex');
-
 /**
  * Values encrypted under the ledger's key, with a key for each purpose. Any server can open what another
  * sealed, so a step that is half done needs no memory and no table.
@@ -22,17 +19,22 @@ export class Sealed<Value> {
   seal({ ledger, clock }: Workspace, value: Value): string {
     const until = this.lastsSeconds && clock().getTime() + this.lastsSeconds * 1000;
     const iv = randomBytes(IV_BYTES);
-    const cipher = createCipheriv(CIPHER, keyFor(ledger, this.purpose), iv);
+    const cipher = createCipheriv(CIPHER, this.#key(ledger), iv);
     const encrypted = [cipher.update(JSON.stringify({ value, until })), cipher.final()];
     return Buffer.concat([iv, ...encrypted, cipher.getAuthTag()]).toString('base64url');
   }
 
   /** Nothing, if it has lapsed or was not sealed here for this purpose. */
   open({ ledger, clock }: Workspace, text: string): Value | undefined {
-    const plain = decrypt(keyFor(ledger, this.purpose), Buffer.from(text, 'base64url'));
+    const plain = decrypt(this.#key(ledger), Buffer.from(text, 'base64url'));
     if (plain === undefined) return undefined;
     const { value, until = Infinity } = JSON.parse(plain) as { value: Value; until?: number };
     return clock().getTime() < until ? value : undefined;
+  }
+
+  /** What lapses is taken as proof, so a rotation must void it. What is stored for good must outlast one. */
+  #key(ledger: Ledger): Buffer {
+    return Buffer.from(ledger[this.lastsSeconds ? 'mac' : 'fingerprint']('seal/key', this.purpose), 'hex');
   }
 }
 

@@ -54,7 +54,7 @@ export class SavedFolds {
   }
 
   #mac(aggregate: string, leaf: string, state: string): string {
-    return this.ledger.fingerprint('fold', `${aggregate}\n${leaf}\n${state}`);
+    return this.ledger.mac('fold', `${aggregate}\n${leaf}\n${state}`);
   }
 
   #prepare(): Promise<unknown> {

@@ -3,6 +3,7 @@ import { Replay } from '@palimpsest/domain/replay.js';
 import { auditLog } from '@palimpsest/ledger/audit.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { openLedger, type OpenOptions } from '@palimpsest/ledger/open.js';
+import { checkReceipts } from '@palimpsest/ledger/receipt-index.js';
 import { Findings } from '@palimpsest/packet/findings.js';
 import { timeLimits, TimestampChecker } from '@palimpsest/packet/timestamps/check-timestamps.js';
 import {
@@ -91,7 +92,8 @@ async function check(ledger: Ledger, options: LedgerOptions): Promise<Verificati
     findings.push(...authority.finish());
   }
   const compares = !logOnly && findings.length === 0;
-  if (compares) findings.push(...(await checkProjections(ledger)));
+  const receipts = compares ? await checkReceipts(ledger) : undefined;
+  if (receipts) findings.push(...receipts.findings, ...(await checkProjections(ledger)));
 
   const ok = findings.length === 0;
   const timestamps = ok ? authority?.timestamps : undefined;
@@ -107,7 +109,7 @@ async function check(ledger: Ledger, options: LedgerOptions): Promise<Verificati
       ...(replay.tombstones.anyReapplied ? [REAPPLIED_NOT_CHECKED] : []),
       VERDICTS_NOT_RECOMPUTED,
     ],
-    notices: audit.notices,
+    notices: [...audit.notices, ...(receipts?.notices ?? [])],
     timestamps,
     ledger: { origin: ledger.origin, size: audit.size, ...ledger.marks },
   };

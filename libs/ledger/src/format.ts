@@ -1,0 +1,13 @@
+import { Problem } from '@palimpsest/problem/problem.js';
+
+/** Of the tables and of what they hold. A release that changes either adds its own to the table `log_format`. */
+export const STORE_FORMAT = 1;
+/** Of a ledger's entry in the keys folder. */
+export const KEYS_FORMAT = 1;
+
+/** Refuses what a later release wrote, which this one might misread or take for tampering. */
+export function checkFormat(what: string, found: number, known: number): void {
+  if (found <= known) return;
+  const message = `${what} has format ${found}, from a later release of Palimpsest, and this release knows up to ${known}. Upgrade Palimpsest to use it.`;
+  throw new Problem('precondition', 'format-too-new', message, { format: found });
+}
