@@ -12,6 +12,7 @@ import type {
   StoreRange,
   Tail,
 } from '../store.js';
+import { packed, unpack } from './packed-rows.js';
 import { placeholders, type Dialect } from './log-schema.js';
 
 /** Queries on what is committed. */
@@ -48,7 +49,7 @@ const toEvent = ([, position, , body, envelope, salt, stream, revision, leaf]: B
   leaf,
 });
 
-function queries(dialect: Dialect) {
+function queries(dialect: Dialect, isRemote: boolean) {
   const bytes = (column: string) => dialect.asBytes(column);
   const text = (column: string) => dialect.asText(column);
   const select = (cursor: string, as: typeof bytes, bodies: boolean) => {
@@ -60,9 +61,12 @@ function queries(dialect: Dialect) {
   };
   const paged = (cursor: string, as: typeof bytes, filter = '') => {
     const tail = `WHERE ${filter} ${cursor} >= ? AND ${cursor} < ? ORDER BY log_events.${cursor} LIMIT ${PAGE_ROWS}`;
+    const isPacked = !isRemote && as === bytes;
+    const page = (bodies: boolean) => (isPacked ? packed : String)(`${select(cursor, as, bodies)} ${tail}`);
     return {
-      withBodies: `${select(cursor, as, true)} ${tail}`,
-      withoutBodies: `${select(cursor, as, false)} ${tail}`,
+      isPacked,
+      withBodies: page(true),
+      withoutBodies: page(false),
       oneBody: `SELECT ${as('body')} FROM log_bodies WHERE position = ?`,
     };
   };
@@ -95,7 +99,7 @@ export class LogTables implements LogReader {
     this.#column = column;
     this.#rows = rows;
     this.isRemote = isRemote;
-    this.#queries = queries(dialect);
+    this.#queries = queries(dialect, isRemote);
   }
 
   async checkFormat(): Promise<void> {
@@ -236,11 +240,8 @@ export class LogTables implements LogReader {
     convert: (row: R) => Event,
   ): AsyncIterable<Event[]> {
     while (from < to) {
-      const rows = await this.#rows<R>(bodies ? query.withBodies : query.withoutBodies, [
-        ...filter,
-        from,
-        to,
-      ]);
+      const found = await this.#rows(bodies ? query.withBodies : query.withoutBodies, [...filter, from, to]);
+      const rows = (query.isPacked ? unpack(found[0] as Parameters<typeof unpack>[0]) : found) as R[];
       let page: Event[] = [];
       let bytes = 0;
       for (const row of rows) {
