@@ -1,7 +1,8 @@
 // npm run bench -- [NAME...] [--quick] [--json]
 import { execSync, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { bundle } from './bundle.js';
 
@@ -35,11 +36,20 @@ function installPeers(chunks) {
   if (!peers.some((name) => imported.includes(name))) return;
   console.error('Installing the peers. Their SQLite driver may take a few minutes to compile.');
   // Shallow, so that the peers' own dependencies do not stand in for the product's.
-  const flags = '--install-strategy=shallow --legacy-peer-deps --no-package-lock --no-audit --no-fund';
+  const flags =
+    '--install-strategy=shallow --legacy-peer-deps --no-package-lock --no-audit --no-fund --loglevel=error';
   execSync(`npm install --prefix . ${flags}`, {
     cwd: FOLDER,
     stdio: PROGRESS_ONLY,
   });
+}
+
+/** The bundles lie in the peers' package, whose `imports` reach the product's files through these links. */
+function linkProduct() {
+  for (const [name, target] of Object.entries({ workers: 'dist', queries: 'prov-ontology/queries' })) {
+    rmSync(`${FOLDER}/dist/${name}`, { force: true });
+    symlinkSync(resolve(target), `${FOLDER}/dist/${name}`, 'junction');
+  }
 }
 
 async function runAlone(name, quick) {
@@ -78,6 +88,7 @@ function printTable(results) {
 const { names, quick, json } = readArguments();
 const entries = Object.fromEntries(names.map((name) => [`${name}.bench`, `${FOLDER}/${name}${SUFFIX}`]));
 const { output } = await bundle({ run: `${FOLDER}/run.ts`, ...entries }, `${FOLDER}/dist`);
+linkProduct();
 installPeers(output);
 
 const results = [];

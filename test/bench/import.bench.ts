@@ -1,40 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { closeSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { inScratchFolder, measureCommand } from './command.js';
+import { writeTranscript } from './features/content.js';
 import { atMost, type Result } from './measure.js';
 
 const MEMORY_LIMIT_MB = 400;
-
-/** Every line is a message, which is harder than a real transcript, where most lines are bookkeeping. */
-function writeTranscript(path: string, bytes: number, resultBytes: number, compactEvery: number): void {
-  const file = openSync(path, 'w');
-  const sessionId = randomUUID();
-  let [written, parentUuid] = [0, null as string | null];
-  const write = (fields: object) => {
-    const uuid = randomUUID();
-    written += writeSync(file, `${JSON.stringify({ uuid, parentUuid, sessionId, ...fields })}\n`);
-    parentUuid = uuid;
-  };
-  const say = (content: unknown, more = {}) =>
-    write({ type: 'user', message: { role: 'user', content }, ...more });
-  const compact = () => {
-    write({ type: 'system', subtype: 'compact_boundary', compactMetadata: { trigger: 'auto' } });
-    say('The cases so far were looked up.', { isCompactSummary: true });
-  };
-  for (let turn = 1; written < bytes; turn++) {
-    const call = { type: 'tool_use', id: `toolu_${turn}`, name: 'get_case', input: { id: `PV-${turn}` } };
-    write({
-      type: 'assistant',
-      message: { id: `msg_${turn}`, role: 'assistant', model: 'claude-sonnet-5-5', content: [call] },
-    });
-    const content = `Case PV-${turn}, lot ${randomUUID()}. `.padEnd(resultBytes, 'The patient recovered. ');
-    say([{ type: 'tool_result', tool_use_id: call.id, content }]);
-    if (turn % compactEvery === 0) compact();
-  }
-  compact();
-  closeSync(file);
-}
 
 export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
   const size = quick ? 30 : 300;

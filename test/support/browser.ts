@@ -21,7 +21,7 @@ const executablePath = findChromium();
 export const hasChromium = executablePath !== undefined;
 
 /** It can resolve no name, so a test reaches nothing but loopback. */
-const launchChromium = () =>
+export const launchChromium = () =>
   chromium.launch({ executablePath, args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });
 
 /**
