@@ -6,6 +6,7 @@ import { readTimeline } from '@palimpsest/service/conversations/timeline.js';
 import { exportPacket } from '@palimpsest/service/packets/export-packet.js';
 import { intoFile } from '@palimpsest/service/packets/packet-file.js';
 import { checkIntegrity } from '@palimpsest/service/review/integrity.js';
+import { CASE } from '@palimpsest/service/sample/case.js';
 import { runSample } from '@palimpsest/service/sample/sample.js';
 import { sampleLinkSecret } from '@palimpsest/service/signin/sample-link.js';
 import { openWorkspace } from '@palimpsest/service/workspace.js';
@@ -25,7 +26,7 @@ export async function runDemo(options: DemoOptions, json: boolean): Promise<void
   try {
     const contract = parseContract(await readReadyContract('pharmacovigilance-intake'), 'the ready contract');
     const sample = await runSample(workspace, contract);
-    const request = { conversations: [sample.conversation], purpose: 'Demonstration' };
+    const request = { subject: CASE, purpose: 'Demonstration' };
     const { events } = await intoFile(packet, {}, (output) =>
       exportPacket(workspace, operator, request, output),
     );

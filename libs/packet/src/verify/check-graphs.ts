@@ -17,17 +17,15 @@ export async function checkGraphs(
   mapping: number,
   findings: Findings,
 ) {
-  if (mapping !== MAPPING_VERSION) {
-    throw new Damage(
-      'version-unsupported',
-      `The graph follows mapping ${mapping}, which this release lacks.`,
-    );
+  if (!(mapping >= 1 && mapping <= MAPPING_VERSION)) {
+    const message = `The graph follows mapping ${mapping}, which this release cannot make again. Use a later release.`;
+    throw new Damage('version-unsupported', message);
   }
   const graphs = GRAPHS.filter(({ path }) => !findings.concern(path));
   const sources = shareFirstPass(() => readEvents(bag), graphs.length);
   const differences = await Promise.all(
     graphs.map(({ path, format }, index) =>
-      compare(bag, path, sources[index]!, { ...graphOptions(checkpoint), format }).catch(asDifference),
+      compare(bag, path, sources[index]!, { ...graphOptions(checkpoint), mapping, format }).catch(asDifference),
     ),
   );
   for (const [index, { path: file }] of graphs.entries()) {

@@ -10,7 +10,10 @@ import { mapOther, recordMappings } from './records.js';
 import { Step } from './step.js';
 import { Streams } from './streams.js';
 
-/** Packets name it. It goes up whenever the same events would give another graph. */
+/**
+ * Packets name it. It goes up whenever the same events would give other bytes in a packet's graphs, and each
+ * earlier version must go on giving the bytes that it gave.
+ */
 export const MAPPING_VERSION = 1;
 
 /** Whole streams, in position order. It may be read more than once, and gives the same events each time. */
@@ -20,6 +23,8 @@ export interface GraphOptions {
   origin: string;
   /** The signed note of a checkpoint that covers the events. */
   checkpoint?: string;
+  /** The version that a packet names. By default, the newest. */
+  mapping?: number;
 }
 
 /** Keeps each piece of output small, whatever the size of the source's pages. */
@@ -69,7 +74,7 @@ export async function* mapEvents(source: EventSource, options: GraphOptions): As
   const description = new ProvNode(`id:export-${firstPosition ?? 0}-${position}-${eventCount}`, 'Export', {
     position,
     origin: options.origin,
-    mappingVersion: MAPPING_VERSION,
+    mappingVersion: options.mapping ?? MAPPING_VERSION,
     firstPosition,
     lastPosition,
     eventCount,

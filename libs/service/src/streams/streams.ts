@@ -1,7 +1,7 @@
 import type { Aggregate } from '@palimpsest/domain/aggregate.js';
 import { type Occurrence, RULES_VERSION } from '@palimpsest/domain/event.js';
 import { DEFAULT_SCOPE } from '@palimpsest/domain/ids.js';
-import { type EventRef, NO_STREAM } from '@palimpsest/ledger/envelope.js';
+import { type Envelope, type EventRef, NO_STREAM } from '@palimpsest/ledger/envelope.js';
 import type { Chain, Ledger, Receipt, StreamWrite } from '@palimpsest/ledger/ledger.js';
 import { hasCode, Problem } from '@palimpsest/problem/problem.js';
 import { LRUCache } from 'lru-cache';
@@ -32,6 +32,14 @@ type Cached<State> = Fold<State> & { saved: number; chain: Chain };
 type Decide<State> = (transaction: Transaction<State>) => void | Promise<void>;
 
 const isSaveDue = ({ revision, saved }: Cached<unknown>): boolean => revision - saved >= SAVE_EVERY;
+
+/** A later release may share the ledger, and this one would misread what that decided. */
+const laterRules = ({ position, rules }: Envelope): Problem =>
+  new Problem(
+    'precondition',
+    'unknown-rules',
+    `Event ${position} was decided under rules ${rules}, which this release lacks. Use a later release.`,
+  );
 
 async function failureOf(work: () => void | Promise<void>): Promise<Error | undefined> {
   try {
@@ -210,6 +218,7 @@ export class Streams {
     })) {
       for (const { envelope } of page) {
         if (envelope.position > position) return fold;
+        if (envelope.rules > RULES_VERSION) throw laterRules(envelope);
         aggregate.evolve(fold.state, envelope as Occurrence);
         fold.revision = envelope.revision;
         fold.scope = envelope.scope;
