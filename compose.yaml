@@ -35,6 +35,8 @@ services:
   server:
     build: .
     restart: unless-stopped
+    # As process 1, the server would not end at a second signal.
+    init: true
     stop_grace_period: 30s
     environment:
       PALIMPSEST_STORE: postgres://palimpsest@db/audit

@@ -9,5 +9,5 @@ export const KEYS_FORMAT = 1;
 export function checkFormat(what: string, found: number, known: number): void {
   if (found <= known) return;
   const message = `${what} has format ${found}, from a later release of Palimpsest, and this release knows up to ${known}. Upgrade Palimpsest to use it.`;
-  throw new Problem('precondition', 'format-too-new', message, { format: found });
+  throw new Problem('unavailable', 'format-too-new', message, { format: found });
 }

@@ -9,7 +9,7 @@ export const ledgerClosed = (): Problem =>
 
 export const ledgerMoved = (): Problem =>
   new Problem(
-    'precondition',
+    'unavailable',
     'ledger-moved',
     'This store can only be read: the ledger was migrated from it, or a migration to or from it did not finish. ' +
       'Use the new store, or run the same `palimpsest migrate` again.',
@@ -25,7 +25,7 @@ export const noKey = (origin: string, keysFolder: string): Problem =>
 
 export const keyRotated = (folder: string): Problem =>
   new Problem(
-    'precondition',
+    'unavailable',
     'key-rotated',
     `The ledger's key was rotated, and ${folder} lacks the new one. Copy signing-key.pem, mac-keys and handovers ` +
       'from the machine that rotated it. If no one did, run `palimpsest verify`.',

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { rotateKey } from '@palimpsest/ledger/hand-over.js';
 import { Memory } from '@palimpsest/service/operations/monitor/memory.js';
+import { Monitor } from '@palimpsest/service/operations/monitor/monitor.js';
 import { adopt, restore } from '@palimpsest/service/operations/restore.js';
 import { describe, expect, it } from 'vitest';
 import { appendOf, numbered } from '../../support/appends.js';
@@ -133,6 +134,10 @@ describe('the monitor', () => {
     expect(await s.look({ key: undefined })).toMatchObject({ status: 'consistent', trusted: false });
     const elsewhere = await s.look({ url: other.server.url, token: other.token, key: undefined });
     expect(codes(elsewhere.alarms)).toEqual(['untrusted-key']);
+    const plain = { url: 'http://ledger.invalid', token: s.token, state: s.path('monitor') };
+    expect(() => new Monitor(plain)).toThrow('must be an https URL');
+    writeFileSync(s.path('monitor/state.json'), '{"format":2}');
+    await expect(s.look()).rejects.toMatchObject({ code: 'format-too-new' });
     writeFileSync(s.path('monitor/state.json'), '{}');
     await expect(s.look()).rejects.toMatchObject({ code: 'monitor-damaged' });
   });

@@ -1,4 +1,5 @@
 import { invalidField } from '@palimpsest/problem/problem.js';
+import { secureUrl } from '@palimpsest/service/operations/fetch-bytes.js';
 import { IDLE_SECONDS } from '@palimpsest/service/signin/activity.js';
 import { isIP } from 'node:net';
 import type { Log } from '../log.js';
@@ -17,16 +18,8 @@ export interface SignInOptions {
   oidcName?: string;
 }
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-
-function checkUrl(text: string, field: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol === 'https:' || (url?.protocol === 'http:' && LOOPBACK.test(url.hostname))) return url;
-  throw invalidField(field, 'must be an https URL, or an http one on loopback.');
-}
-
 function checkOrigin(text: string): string {
-  const url = checkUrl(text, '--public-url');
+  const url = secureUrl('--public-url', text);
   if (url.href === `${url.origin}/`) return url.origin;
   throw invalidField('--public-url', 'must have no path: the console is served at the root.');
 }
@@ -67,7 +60,7 @@ export class SignInSettings {
     if (!oidcIssuer) throw invalidField('--oidc-issuer', 'is needed for single sign-on.');
     if (!oidcClientId) throw invalidField('--oidc-client-id', 'is needed for single sign-on.');
     if (!this.origin) throw invalidField('--public-url', 'is needed for single sign-on.');
-    const issuer = checkUrl(oidcIssuer, '--oidc-issuer');
+    const issuer = secureUrl('--oidc-issuer', oidcIssuer);
     this.provider = new OpenIdProvider(oidcName ?? issuer.hostname, {
       issuer,
       clientId: oidcClientId,

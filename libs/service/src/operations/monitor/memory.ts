@@ -4,7 +4,8 @@ import { appendFile, readdir, readFile } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
 import { diskProblem, makeFolder, moveFile, replaceFile } from '@palimpsest/ledger/disk.js';
 import { withFileLock } from '@palimpsest/ledger/file-lock.js';
-import { Problem } from '@palimpsest/problem/problem.js';
+import { checkFormat } from '@palimpsest/ledger/format.js';
+import { hasCode, Problem } from '@palimpsest/problem/problem.js';
 import { parseCheckpoint, type SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
 import { Frontier } from '@palimpsest/tlog/tree.js';
 
@@ -32,6 +33,7 @@ export type Suspicion = Omit<Alarm, 'at' | 'evidence'> & {
   envelope?: string;
 };
 
+const STATE_FORMAT = 1;
 const STATE = 'state.json';
 const ALARMS = 'alarms';
 const ACKNOWLEDGED = 'acknowledged';
@@ -64,16 +66,18 @@ export class Memory {
     if (!existsSync(path) && !existsSync(join(this.folder, 'checkpoint'))) return undefined;
     try {
       const state = JSON.parse(await readFile(path, 'utf8')) as {
+        format: number;
         checkpoint: string;
         tree: string;
         own: string[];
       };
+      if (state.format) checkFormat(this.folder, state.format, STATE_FORMAT);
       const checkpoint = parseCheckpoint(state.checkpoint);
       const tree = Frontier.fromBytes(checkpoint.size, Buffer.from(state.tree, 'base64'));
       if (tree?.root().equals(checkpoint.root) && state.own.length > 0)
         return { checkpoint, tree, own: state.own };
-    } catch {
-      // Reported below.
+    } catch (error) {
+      if (hasCode(error, 'format-too-new')) throw error;
     }
     throw this.damaged(STATE);
   }
@@ -91,7 +95,12 @@ export class Memory {
     );
     await replaceFile(
       join(this.folder, STATE),
-      JSON.stringify({ checkpoint: note, tree: tree.toBytes().toString('base64'), own }),
+      JSON.stringify({
+        format: STATE_FORMAT,
+        checkpoint: note,
+        tree: tree.toBytes().toString('base64'),
+        own,
+      }),
     );
     await replaceFile(join(this.folder, 'checkpoint'), note);
   }

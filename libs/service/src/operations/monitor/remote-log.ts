@@ -1,6 +1,6 @@
 import { Problem } from '@palimpsest/problem/problem.js';
 import { parseCheckpoint, type SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
-import { fetchBytes, httpUrl } from '../fetch-bytes.js';
+import { fetchBytes, secureUrl } from '../fetch-bytes.js';
 
 const MAX_REPLY_BYTES = 32 * 1024 * 1024;
 export const OUTAGE = 'ledger-unreachable';
@@ -25,7 +25,7 @@ export class RemoteLog {
     private readonly token: string,
     private readonly signal?: AbortSignal,
   ) {
-    this.#base = httpUrl('the URL', url.replace(/\/*$/, '/'));
+    this.#base = secureUrl('the URL', url.replace(/\/*$/, '/'));
   }
 
   async checkpoint(): Promise<SignedCheckpoint> {
