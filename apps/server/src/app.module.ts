@@ -12,6 +12,7 @@ import { ContractsController } from './contracts/contracts.controller.js';
 import { ConversationsController } from './conversations/conversations.controller.js';
 import { ViewsController } from './conversations/views.controller.js';
 import { HealthController } from './health/health.controller.js';
+import { Downloads } from './http/downloads.js';
 import { LiveEvents } from './log/live-events.js';
 import { LogController } from './log/log.controller.js';
 import { PacketsController } from './packets/packets.controller.js';
@@ -54,7 +55,7 @@ import { StateController } from './state/state.controller.js';
     SparqlController,
     HealthController,
   ],
-  providers: [LiveEvents, Readings],
+  providers: [Downloads, LiveEvents, Readings],
 })
 export class AppModule {
   static on(workspace: Workspace): DynamicModule {

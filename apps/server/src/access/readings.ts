@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { recordReading } from '@palimpsest/service/access/reading.js';
+import { recordListReading, recordReading } from '@palimpsest/service/access/reading.js';
 import type { Caller } from '@palimpsest/service/caller.js';
 import { resolveConversation } from '@palimpsest/service/conversations/resolve.js';
 import { Workspace } from '@palimpsest/service/workspace.js';
@@ -31,10 +31,8 @@ export class Readings {
     return shown;
   }
 
-  /** One reading in each scope that the rows come from. */
   async ofList<Row extends { scope: string }>(view: string, caller: Caller, rows: Row[]): Promise<Row[]> {
-    for (const scope of new Set(rows.map((row) => row.scope)))
-      await recordReading(this.workspace, caller, { scope }, view);
+    await recordListReading(this.workspace, caller, rows, view);
     return rows;
   }
 }

@@ -1,32 +1,22 @@
 import { Controller, Headers, Param, Query, StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { type Caller, READERS } from '@palimpsest/service/caller.js';
-import { lineage } from '@palimpsest/service/lineage/lineage.js';
-import { answerCsv } from '@palimpsest/service/questions/answer-csv.js';
-import type { Answer } from '@palimpsest/service/questions/answer.js';
-import { askLedger } from '@palimpsest/service/questions/ask.js';
-import { listQuestions, questionNamed } from '@palimpsest/service/questions/catalogue.js';
-import { Workspace } from '@palimpsest/service/workspace.js';
+import { listQuestions } from '@palimpsest/service/questions/catalogue.js';
 import Negotiator from 'negotiator';
 import { Who } from '../http/caller.js';
+import { Downloads } from '../http/downloads.js';
 import { Reads } from '../http/route.js';
 import { LineageQuery, QuestionAnswerDto, QuestionQuery, QuestionsDto } from './questions.dto.js';
 
-type Shown = Promise<Answer | StreamableFile>;
-
-function inFormat(answer: Answer, format: string | undefined, accept: string | undefined) {
-  const preferred = new Negotiator({ headers: { accept } }).mediaType(['application/json', 'text/csv']);
-  if (format === undefined ? preferred !== 'text/csv' : format !== 'csv') return answer;
-  return new StreamableFile(Buffer.from(answerCsv(answer)), {
-    type: 'text/csv; charset=utf-8',
-    disposition: `attachment; filename="${answer.question}.csv"`,
-  });
+function wantsCsv(format: string | undefined, accept: string | undefined): boolean {
+  if (format !== undefined) return format === 'csv';
+  return new Negotiator({ headers: { accept } }).mediaType(['application/json', 'text/csv']) === 'text/csv';
 }
 
 @ApiTags('Inspecting')
 @Controller('v1')
 export class QuestionsController {
-  constructor(private readonly workspace: Workspace) {}
+  constructor(private readonly downloads: Downloads) {}
 
   @Reads('questions', { summary: "List an inspector's questions", roles: READERS, reply: QuestionsDto })
   listQuestions(): QuestionsDto {
@@ -39,13 +29,13 @@ export class QuestionsController {
     roles: READERS,
     reply: QuestionAnswerDto,
   })
-  async askQuestion(
+  askQuestion(
     @Who() caller: Caller,
     @Param('name') name: string,
     @Headers() { accept }: { accept?: string },
     @Query() { format, ...parameters }: QuestionQuery,
-  ): Shown {
-    return inFormat(await askLedger(this.workspace, caller, questionNamed(name), parameters), format, accept);
+  ): Promise<StreamableFile> {
+    return this.downloads.of('question', caller, name, parameters, wantsCsv(format, accept));
   }
 
   @Reads('lineage', {
@@ -53,11 +43,11 @@ export class QuestionsController {
     roles: READERS,
     reply: QuestionAnswerDto,
   })
-  async traceLineage(
+  traceLineage(
     @Who() caller: Caller,
     @Headers() { accept }: { accept?: string },
     @Query() { format, ...parameters }: LineageQuery,
-  ): Shown {
-    return inFormat(await askLedger(this.workspace, caller, lineage, parameters), format, accept);
+  ): Promise<StreamableFile> {
+    return this.downloads.of('question', caller, undefined, parameters, wantsCsv(format, accept));
   }
 }

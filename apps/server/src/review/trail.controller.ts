@@ -5,13 +5,12 @@ import { authenticateSigner } from '@palimpsest/service/access/signer.js';
 import { type Caller, READERS } from '@palimpsest/service/caller.js';
 import { checkIntegrity, readIntegrity } from '@palimpsest/service/review/integrity.js';
 import { INTEGRITY_CHECKERS, TRAIL_READERS } from '@palimpsest/service/review/roles.js';
-import { trailCsv } from '@palimpsest/service/review/trail-csv.js';
 import { readCoverage, readRange, reviewTrail } from '@palimpsest/service/review/trail-review.js';
 import { Trail } from '@palimpsest/service/review/trail.js';
 import { Workspace } from '@palimpsest/service/workspace.js';
-import { Readable } from 'node:stream';
 import { Readings } from '../access/readings.js';
 import { Who } from '../http/caller.js';
+import { Downloads } from '../http/downloads.js';
 import { Reads, Records } from '../http/route.js';
 import { CoverageDto, IntegrityDto, RangeDto, TrailPageDto } from './replies.dto.js';
 import { RangeQuery, ScopeQuery, TrailFilterQuery, TrailQuery, TrailReviewDto } from './requests.dto.js';
@@ -22,6 +21,7 @@ export class TrailController {
   constructor(
     private readonly workspace: Workspace,
     private readonly readings: Readings,
+    private readonly downloads: Downloads,
   ) {}
 
   @Reads('trail', {
@@ -36,13 +36,8 @@ export class TrailController {
   }
 
   @Reads('trail.csv', { summary: 'Download the audit trail', roles: TRAIL_READERS, reply: ['text/csv'] })
-  async downloadTrail(@Who() caller: Caller, @Query() filter: TrailFilterQuery): Promise<StreamableFile> {
-    const trail = await Trail.of(this.workspace, caller, filter);
-    const csv = trailCsv(trail, (entries) => this.readings.ofList('trail-csv', caller, entries));
-    return new StreamableFile(Readable.from(csv, { objectMode: false }), {
-      type: 'text/csv; charset=utf-8',
-      disposition: 'attachment; filename="audit-trail.csv"',
-    });
+  downloadTrail(@Who() caller: Caller, @Query() filter: TrailFilterQuery): Promise<StreamableFile> {
+    return this.downloads.of('trail', caller, filter);
   }
 
   @Reads('trail/coverage', {

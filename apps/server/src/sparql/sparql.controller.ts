@@ -1,21 +1,12 @@
-import {
-  Body,
-  Controller,
-  Headers,
-  type OnApplicationShutdown,
-  type OnModuleInit,
-  Query,
-  StreamableFile,
-} from '@nestjs/common';
+import { Body, Controller, Headers, type OnModuleInit, Query, StreamableFile } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { ApiTags } from '@nestjs/swagger';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { type Caller, READERS } from '@palimpsest/service/caller.js';
 import { GRAPH_FORMATS, oneGraphOnly, readOnly, TABLE_FORMATS } from '@palimpsest/service/sparql/protocol.js';
-import { Queries } from '@palimpsest/service/sparql/queries.js';
-import { Workspace } from '@palimpsest/service/workspace.js';
 import type { FastifyInstance } from 'fastify';
 import { Who } from '../http/caller.js';
+import { Downloads } from '../http/downloads.js';
 import { Reads, Records } from '../http/route.js';
 import { useSparqlBodies } from './bodies.js';
 import { SparqlParameters } from './sparql.dto.js';
@@ -31,22 +22,14 @@ const ROUTE = {
 
 @ApiTags('Inspecting')
 @Controller('sparql')
-export class SparqlController implements OnModuleInit, OnApplicationShutdown {
-  readonly #queries: Queries;
-
+export class SparqlController implements OnModuleInit {
   constructor(
-    workspace: Workspace,
+    private readonly downloads: Downloads,
     private readonly host: HttpAdapterHost,
-  ) {
-    this.#queries = new Queries(workspace);
-  }
+  ) {}
 
   onModuleInit(): void {
     useSparqlBodies(this.host.httpAdapter.getInstance<FastifyInstance>());
-  }
-
-  onApplicationShutdown(): void {
-    this.#queries.close();
   }
 
   @Reads('', ROUTE)
@@ -74,7 +57,6 @@ export class SparqlController implements OnModuleInit, OnApplicationShutdown {
     if (update !== undefined) throw readOnly();
     if (given['default-graph-uri'] ?? given['named-graph-uri']) throw oneGraphOnly();
     if (query === undefined) throw invalidField('query', 'is required.');
-    const { mediaType, text } = await this.#queries.run(caller, { ...given, query, accept });
-    return new StreamableFile(Buffer.from(text), { type: `${mediaType}; charset=utf-8` });
+    return this.downloads.of('sparql', caller, { ...given, query, accept });
   }
 }

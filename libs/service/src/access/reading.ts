@@ -23,3 +23,14 @@ export async function recordReading(
   const events = [toNewEvent({ type: 'content.read', meta: { view, of }, body: {} })];
   await streams.append({ ...caller, idempotency: undefined }, [{ stream, scope, expected: 'any', events }]);
 }
+
+/** One reading in each scope that the rows come from. */
+export async function recordListReading(
+  workspace: Workspace,
+  caller: Caller,
+  rows: readonly { scope: string }[],
+  view: string,
+): Promise<void> {
+  for (const scope of new Set(rows.map((row) => row.scope)))
+    await recordReading(workspace, caller, { scope }, view);
+}

@@ -1,13 +1,12 @@
 import type { Body } from '@palimpsest/domain/event.js';
 import { EVERY_SCOPE } from '@palimpsest/domain/ids.js';
 import type { Verification } from '@palimpsest/packet/verification.js';
-import { once } from 'node:events';
-import { createRequire } from 'node:module';
-import { Worker } from 'node:worker_threads';
 import { requireAnywhere } from '../access/administration.js';
+import { Child } from '../background/child.js';
 import type { Caller } from '../caller.js';
 import { toNewEvent } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
+import type { IntegrityCalls } from './integrity.worker.js';
 import { Records } from './records.js';
 import { INTEGRITY_CHECKERS } from './roles.js';
 import type { Integrity } from './views.js';
@@ -80,7 +79,7 @@ export async function readIntegrity(workspace: Workspace): Promise<Integrity> {
   return { ...(await lastResult(workspace)), running: running.has(workspace), size, marks: ledger.marks };
 }
 
-/** Verifies the whole ledger in another thread, and records the result. Whoever asks meanwhile shares that check. */
+/** Verifies the whole ledger in another process, and records the result. Whoever asks meanwhile shares that check. */
 export async function checkIntegrity(
   workspace: Workspace,
   caller: Caller,
@@ -95,10 +94,7 @@ export async function checkIntegrity(
 }
 
 async function verify(workspace: Workspace, caller: Caller, signal?: AbortSignal): Promise<void> {
-  const script = createRequire(import.meta.url).resolve('#workers/integrity');
-  const worker = new Worker(script, { workerData: workspace.location });
-  const [verification] = (await once(worker, 'message', { signal }).finally(() => worker.terminate())) as [
-    Verification,
-  ];
+  const child = new Child<IntegrityCalls>('integrity');
+  const verification = await child.endingWith(child.call('verifyLedger', workspace.location!), signal);
   await recordIntegrity(workspace, caller, verification);
 }

@@ -1,4 +1,7 @@
-import { parentPort, workerData } from 'node:worker_threads';
-import { type LedgerLocation, verifyLedger } from '../verify/verify-ledger.js';
+import { serveParent } from '../background/channel.js';
+import { verifyLedger } from '../verify/verify-ledger.js';
 
-parentPort?.postMessage(await verifyLedger(workerData as LedgerLocation));
+const calls = { verifyLedger };
+export type IntegrityCalls = typeof calls;
+
+serveParent(calls);

@@ -1,14 +1,11 @@
 import type { LedgerEvent } from '@palimpsest/ledger/envelope.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { GraphOptions } from '@palimpsest/provenance/mapping/map-events.js';
-import { type ChildProcess, fork } from 'node:child_process';
-import { createRequire } from 'node:module';
-import { getPriority, setPriority } from 'node:os';
+import type { ChildProcess } from 'node:child_process';
+import { forkWorker } from '../background/child.js';
 import type { EngineReply, EngineRequest, Limits, QueryResult } from './protocol.js';
 
 const WASM_PAGE_BYTES = 65_536;
-/** Appends come first, though not so far that a busy server starves its queries. */
-const NICENESS = 5;
 const LOAD_SECONDS = 300;
 const EVENTS_A_MESSAGE = 250;
 
@@ -20,19 +17,13 @@ export class Engine {
 
   constructor(private readonly limits: Limits) {
     const mebibytes = Math.ceil(limits.memoryBytes / 2 ** 20);
-    this.#child = fork(createRequire(import.meta.url).resolve('#workers/sparql'), {
+    this.#child = forkWorker('sparql', {
       execArgv: [
         `--wasm-max-mem-pages=${Math.ceil(limits.memoryBytes / WASM_PAGE_BYTES)}`,
         `--max-old-space-size=${mebibytes}`,
       ],
       env: {},
-      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-      serialization: 'advanced',
     });
-    this.#child.once(
-      'spawn',
-      () => this.alive && setPriority(this.#child.pid!, Math.min(getPriority() + NICENESS, 19)),
-    );
     this.#child.on('message', ({ result, problem }: EngineReply) => {
       if (problem) this.#pending?.reject(new Problem(problem.kind, problem.code, problem.message));
       else this.#pending?.resolve(result);

@@ -1,11 +1,10 @@
 import type { PacketVerification } from '@palimpsest/packet/verify-packet.js';
-import { Problem } from '@palimpsest/problem/problem.js';
-import { once } from 'node:events';
+import { hasCode, Problem } from '@palimpsest/problem/problem.js';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Worker } from 'node:worker_threads';
+import { Child } from '../background/child.js';
+import type { PacketCalls } from './verify-packet.worker.js';
 
 export const UPLOAD_LIMITS = { bytes: 2 ** 30, heapMiB: 1024, seconds: 300, atOnce: 2 };
 
@@ -16,7 +15,7 @@ const beyond = (limit: string): Problem =>
     `The packet was not checked: it needs more than the ${limit} that the server allows. Check it with \`palimpsest verify\`.`,
   );
 
-/** Verifies strangers' packets in threads of their own, so that the server goes on appending. */
+/** Verifies strangers' packets in processes of their own, so that the server goes on appending. */
 export class UploadVerifier {
   #running = 0;
 
@@ -38,7 +37,7 @@ export class UploadVerifier {
       folder = await mkdtemp(join(tmpdir(), 'palimpsest-upload-'));
       const path = join(folder, 'packet.zip');
       await writeFile(path, this.#bounded(upload), { signal });
-      return await this.#inThread({ path, key }, signal);
+      return await this.#inChild(path, key, signal);
     } catch (error) {
       throw signal.aborted ? new Problem('invalid', 'upload-abandoned', 'The sender went away.') : error;
     } finally {
@@ -59,21 +58,17 @@ export class UploadVerifier {
     }
   }
 
-  async #inThread(workerData: object, signal: AbortSignal): Promise<PacketVerification> {
+  async #inChild(path: string, key: string, signal: AbortSignal): Promise<PacketVerification> {
     const { heapMiB, seconds } = this.limits;
-    const worker = new Worker(createRequire(import.meta.url).resolve('#workers/verify-packet'), {
-      workerData,
-      resourceLimits: { maxOldGenerationSizeMb: heapMiB },
-    });
-    const timer = setTimeout(() => worker.emit('error', beyond(`${seconds} seconds`)), seconds * 1000);
+    const execArgv = [`--max-old-space-size=${heapMiB}`];
+    const child = new Child<PacketCalls>('verify-packet', { execArgv, env: {} });
+    const timer = setTimeout(() => child.end(beyond(`${seconds} seconds`)), seconds * 1000);
     try {
-      return (await once(worker, 'message', { signal }))[0] as PacketVerification;
+      return await child.endingWith(child.call('verifyPacket', path, { key }), signal);
     } catch (error) {
-      const isHeap = (error as { code?: string }).code === 'ERR_WORKER_OUT_OF_MEMORY';
-      throw isHeap ? beyond(`${heapMiB} MiB of memory`) : error;
+      throw hasCode(error, 'work-stopped') ? beyond(`${heapMiB} MiB of memory`) : error;
     } finally {
       clearTimeout(timer);
-      await worker.on('error', () => undefined).terminate();
     }
   }
 }

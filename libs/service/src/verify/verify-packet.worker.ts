@@ -1,5 +1,7 @@
 import { verifyPacket } from '@palimpsest/packet/verify-packet.js';
-import { parentPort, workerData } from 'node:worker_threads';
+import { serveParent } from '../background/channel.js';
 
-const { path, key } = workerData as { path: string; key: string };
-parentPort?.postMessage(await verifyPacket(path, { key }));
+const calls = { verifyPacket };
+export type PacketCalls = typeof calls;
+
+serveParent(calls);

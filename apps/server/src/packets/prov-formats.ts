@@ -1,9 +1,6 @@
-import { StreamableFile } from '@nestjs/common';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { type Format, FORMATS } from '@palimpsest/provenance/export.js';
 import Negotiator from 'negotiator';
-import { once } from 'node:events';
-import { PassThrough, type Writable } from 'node:stream';
 
 export const PROV_MEDIA_TYPES = Object.values(FORMATS).map(({ mediaType }) => mediaType);
 
@@ -13,16 +10,4 @@ export function acceptedFormat(accept: string | undefined): Format {
   if (format) return format;
   const message = `Accept one of: ${PROV_MEDIA_TYPES.join(', ')}.`;
   throw new Problem('invalid', 'not-acceptable', message, { field: 'Accept' });
-}
-
-/** Resolves at the first bytes, so a refusal is still a problem. A later failure cuts the download short. */
-export async function zipDownload(write: (output: Writable) => Promise<unknown>): Promise<StreamableFile> {
-  const zip = new PassThrough();
-  const written = write(zip);
-  await Promise.race([written, once(zip, 'readable')]);
-  written.catch((error: Error) => zip.destroy(error));
-  return new StreamableFile(zip, {
-    type: 'application/zip',
-    disposition: 'attachment; filename="packet.zip"',
-  });
 }

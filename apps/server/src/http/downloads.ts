@@ -1,0 +1,23 @@
+import { Injectable, type OnApplicationShutdown, StreamableFile } from '@nestjs/common';
+import { Background } from '@palimpsest/service/background/background.js';
+import type { Jobs } from '@palimpsest/service/background/jobs.js';
+import { Workspace } from '@palimpsest/service/workspace.js';
+
+/** Replies that are made in the background process. */
+@Injectable()
+export class Downloads implements OnApplicationShutdown {
+  readonly #background: Background;
+
+  constructor(workspace: Workspace) {
+    this.#background = new Background(workspace);
+  }
+
+  async of<Name extends keyof Jobs>(name: Name, ...values: Parameters<Jobs[Name]>): Promise<StreamableFile> {
+    const { type, filename, body } = await this.#background.run(name, ...values);
+    return new StreamableFile(body, { type, disposition: filename && `attachment; filename="${filename}"` });
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.#background.close();
+  }
+}

@@ -1,0 +1,60 @@
+import { Problem } from '@palimpsest/problem/problem.js';
+import { type ChildProcess, fork, type ForkOptions } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { constants, getPriority, setPriority } from 'node:os';
+import { type Calls, Channel } from './channel.js';
+
+/** Appends come first, though not so far that a busy server starves the rest. */
+const NICENESS = 10;
+
+/** Starts a `*.worker.ts` at a low priority. Not every system can give a thread one of its own. */
+export function forkWorker(name: string, options: ForkOptions = {}): ChildProcess {
+  const child = fork(createRequire(import.meta.url).resolve(`#workers/${name}`), {
+    execArgv: [],
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    serialization: 'advanced',
+    ...options,
+  });
+  if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
+  return child;
+}
+
+export const workStopped = (): Problem =>
+  new Problem(
+    'unavailable',
+    'work-stopped',
+    'The process that did this work ended early: the server is stopping, or memory ran out. Try again, or ask for less.',
+  );
+
+/** A worker whose script calls `serveParent`. */
+export class Child<Theirs extends Calls> extends Channel<Theirs> {
+  readonly #process: ChildProcess;
+  readonly #closed: Promise<unknown>;
+
+  constructor(name: string, { calls, ...options }: ForkOptions & { calls?: Calls } = {}) {
+    const child = forkWorker(name, options);
+    super(child, calls);
+    this.#process = child;
+    this.#closed = new Promise((resolve) => child.on('close', resolve));
+    child.on('error', (error) => this.end(error)).on('exit', () => this.end(workStopped()));
+  }
+
+  async stop(cause: Error = workStopped()): Promise<void> {
+    this.end(cause);
+    this.#process.kill('SIGKILL');
+    await this.#closed;
+  }
+
+  /** Ends the process, which gives its memory back, once `call` has its answer or `signal` is aborted. */
+  async endingWith<T>(call: Promise<T>, signal?: AbortSignal): Promise<T> {
+    const abort = () => this.end(signal!.reason as Error);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    try {
+      return await call;
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      await this.stop();
+    }
+  }
+}
