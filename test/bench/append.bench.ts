@@ -1,10 +1,9 @@
-import { hash } from 'node:crypto';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { auditLog } from '@palimpsest/ledger/audit.js';
 import { openLedger } from '@palimpsest/ledger/open.js';
 import { SQLITE_FILE } from '@palimpsest/ledger/stores/sqlite.js';
 import { appending, perSecond, replaying } from './against-emmett.js';
+import { bareLoop } from './bare-audit.js';
 import { inScratchFolder } from './command.js';
 import { openEmmett } from './emmett.js';
 import { atMost, rate, sideBySide, type Result } from './measure.js';
@@ -27,20 +26,6 @@ async function audit(ledger): Promise<number> {
   const { size, trusted } = await auditLog(ledger);
   if (!trusted) throw new Error('The ledger did not verify');
   return size;
-}
-
-/** The least that a verifier could do: read each event, parse its envelope, and hash envelope and body. */
-async function bareLoop(file: string): Promise<number> {
-  const database = new Database(file, { readonly: true });
-  const rows = database
-    .prepare('SELECT envelope, body FROM log_events JOIN log_bodies USING (position)')
-    .raw();
-  let count = 0;
-  for (const [envelope, body] of rows.iterate()) {
-    if (JSON.parse(envelope.toString()).v && hash('sha256', envelope) && hash('sha256', body)) count++;
-  }
-  database.close();
-  return count;
 }
 
 async function auditing({ ledger, file }): Promise<Result> {

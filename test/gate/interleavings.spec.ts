@@ -167,5 +167,6 @@ test('under any interleaving, the branch is what the model says', async () => {
   // Otherwise the runs would have shown little.
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(4);
   expect(await gate.violations()).toEqual([]);
+  await gate.workspace.projections.catchUp();
   expect(await compareProjections(gate.ledger)).toEqual([]);
 });

@@ -37,4 +37,7 @@ export function parseCompactionId(id: string): EventRef | undefined {
   return match ? { stream: `conv_${match[1]}`, revision: Number(match[2]) } : undefined;
 }
 
-export const kindOf = (stream: string): string => stream.split('_', 1)[0] ?? stream;
+export function kindOf(stream: string): string {
+  const end = stream.indexOf('_');
+  return end < 0 ? stream : stream.slice(0, end);
+}

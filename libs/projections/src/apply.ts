@@ -17,12 +17,7 @@ export async function* projectedEvents(
 ): AsyncIterable<LedgerEvent[]> {
   let batch: LedgerEvent[] = [];
   for await (const page of ledger.read({ from, to, bodies: false })) {
-    for (const event of page) {
-      const { type, position } = event.envelope;
-      if (!NEEDED_BODIES.has(type)) continue;
-      for await (const [whole] of ledger.read({ from: position, to: position + 1 }))
-        event.body = whole?.body ?? null;
-    }
+    await addBodies(ledger, page);
     if (batch.push(...page) < BATCH_EVENTS) continue;
     yield batch;
     batch = [];
@@ -30,10 +25,27 @@ export async function* projectedEvents(
   if (batch.length > 0) yield batch;
 }
 
+const needsBody = (event: LedgerEvent | undefined) => event && NEEDED_BODIES.has(event.envelope.type);
+
+/** Such events tend to come in runs, and each run is one read. */
+async function addBodies(ledger: Ledger, page: LedgerEvent[]): Promise<void> {
+  for (let at = 0; at < page.length; at++) {
+    let length = 0;
+    while (needsBody(page[at + length])) length++;
+    if (length === 0) continue;
+    const from = page[at]!.envelope.position;
+    for await (const run of ledger.read({ from, to: from + length }))
+      for (const { body } of run) page[at++]!.body = body;
+  }
+}
+
 export async function applyEvents(events: readonly LedgerEvent[], rows: Rows): Promise<void> {
   for (const { envelope, body } of events) {
     try {
-      for (const projection of PROJECTIONS) await projection.apply(typed(envelope), body, rows);
+      for (const projection of PROJECTIONS) {
+        const applying = projection.apply(typed(envelope), body, rows);
+        if (applying) await applying;
+      }
     } catch (error) {
       if (error instanceof Problem) throw error;
       const message = `The projections stopped at event ${envelope.position}: ${(error as Error).message}. Run "palimpsest verify".`;

@@ -1,12 +1,12 @@
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import type { Queries } from '@palimpsest/ledger/sql.js';
 import { hasCode } from '@palimpsest/problem/problem.js';
-import { isDeepStrictEqual } from 'node:util';
 import { TABLES } from './all.js';
-import { applyEvents, projectedEvents } from './apply.js';
-import type { Row } from './projection.js';
-import { Projections, readCursor } from './projections.js';
-import { RowChanges } from './row-changes.js';
+import { type Row, type Table, valuesOf } from './projection.js';
+import { createCursor, readCursor } from './projections.js';
+import { Rebuild, RowSums } from './rebuild.js';
+
+const PAGE_ROWS = 1024;
 
 export interface ProjectionDifference {
   table: string;
@@ -14,39 +14,95 @@ export interface ProjectionDifference {
   difference: 'changed' | 'missing' | 'added';
 }
 
-/** Compares the stored tables with a rebuild in memory, and gives the first difference in each. */
-export async function compareProjections(ledger: Ledger): Promise<ProjectionDifference[]> {
-  const projections = new Projections(ledger);
-  await projections.catchUp();
-  // A read-only store's tables are compared as far as they have come. It may have none yet.
-  if (!projections.areStored && (await readCursor(ledger.sql).catch(() => undefined)) === undefined)
-    return [];
-  const { position, stored } = await ledger.sql
-    .transaction('projections', readTables)
-    .catch((error: unknown) => {
-      if (!hasCode(error, 'read-only')) throw error;
-      return readTables(ledger.sql);
-    });
-  if (position === undefined || position > (await ledger.size())) {
-    return [{ table: 'projection_cursor', id: String(position), difference: 'changed' }];
-  }
-  const rebuilt = new RowChanges();
-  for await (const events of projectedEvents(ledger, 0, position)) await applyEvents(events, rebuilt);
+/** The comparison must start again, keeping every row: the sums differ, or the tables were made anew meanwhile. */
+const AGAIN = Symbol('again');
 
-  return TABLES.flatMap((table, index): ProjectionDifference[] => {
-    const expected = rebuilt.of(table);
-    for (const row of stored[index] ?? []) {
-      const difference = expected.has(row.id) ? 'changed' : 'added';
-      if (!isDeepStrictEqual({ ...row }, expected.get(row.id)))
-        return [{ table: table.name, id: row.id, difference }];
-      expected.delete(row.id);
-    }
-    return [...expected.keys()].slice(0, 1).map((id) => ({ table: table.name, id, difference: 'missing' }));
-  });
+/**
+ * Compares the stored tables, as far as they have come, with a rebuild, and gives the first difference in each.
+ * It holds no lock or snapshot: the rebuild follows the tables as other processes move them on.
+ */
+export async function compareProjections(ledger: Ledger): Promise<ProjectionDifference[]> {
+  for (let sums: RowSums | undefined = new RowSums(); ; sums = undefined) {
+    const rebuild = new Rebuild(ledger, sums);
+    const differences = await compareTables(ledger, rebuild);
+    if (differences === AGAIN) continue;
+    // An event that would stop the projections is found too.
+    await rebuild.reach(await ledger.size());
+    return differences;
+  }
 }
 
-async function readTables(queries: Queries) {
-  const stored: Row[][] = [];
-  for (const { name } of TABLES) stored.push(await queries.all<Row>(`SELECT * FROM ${name}`));
-  return { position: await readCursor(queries), stored };
+async function compareTables(ledger: Ledger, rebuild: Rebuild) {
+  const position = await storedPosition(ledger.sql);
+  if (position === undefined) return [];
+  if (!Number.isInteger(position) || position < 0 || position > (await ledger.size()))
+    return [{ table: 'projection_cursor', id: String(position), difference: 'changed' as const }];
+  await rebuild.reach(position);
+  const differences: ProjectionDifference[] = [];
+  for (const table of TABLES) {
+    const found = await compareTable(ledger.sql, rebuild, table);
+    if (found === AGAIN) return AGAIN;
+    if (found) differences.push({ table: table.name, ...found });
+  }
+  return differences;
+}
+
+/** Nothing where the next reader would make the tables anew. A read-only store may have none. */
+function storedPosition(sql: Queries): Promise<number | undefined> {
+  return createCursor(sql).then(
+    () => readCursor(sql),
+    (error: unknown) => {
+      if (!hasCode(error, 'read-only')) throw error;
+      return readCursor(sql).catch(() => undefined);
+    },
+  );
+}
+
+async function compareTable(
+  sql: Queries,
+  rebuild: Rebuild,
+  table: Table<Row>,
+): Promise<Omit<ProjectionDifference, 'table'> | typeof AGAIN | undefined> {
+  rebuild.compared = table;
+  const expected = rebuild.of(table);
+  const unmet = new Set(expected.keys());
+  let last: string | undefined;
+  for await (const { rows, position = -1 } of storedPages(sql, table)) {
+    if (position < rebuild.position) return AGAIN;
+    await rebuild.reach(position);
+    for (const row of rows) {
+      const { id } = row;
+      const rebuilt = expected.get(id);
+      const isSummed = !rebuilt && typeof id === 'string' && table.isFinal?.(id) && rebuild.sums;
+      if (id === last || !(rebuilt ?? isSummed)) return { id, difference: 'added' };
+      if (rebuilt && !isSame(table, row, rebuilt)) return { id, difference: 'changed' };
+      if (rebuilt) unmet.delete(id);
+      else rebuild.sums!.add(table, row, -1);
+      last = id;
+    }
+  }
+  for (const id of unmet) return { id, difference: 'missing' };
+  return rebuild.sums?.cancelOut(table) === false ? AGAIN : undefined;
+}
+
+function isSame(table: Table<Row>, stored: Row, rebuilt: Row): boolean {
+  const [found, due] = [valuesOf(table, stored), valuesOf(table, rebuilt)];
+  return Object.keys(stored).length === due.length && found.every((value, at) => value === due[at]);
+}
+
+/** The table in order of ids, each page with the position that it is as of. */
+async function* storedPages(sql: Queries, { name }: Table<Row>) {
+  let last: string | undefined;
+  for (let position = await readCursor(sql); ; ) {
+    const rest = last === undefined ? '' : 'WHERE id >= ?';
+    const select = `SELECT * FROM ${name} ${rest} ORDER BY id LIMIT ${PAGE_ROWS}`;
+    const rows = await sql.all<Row>(select, last === undefined ? [] : [last]);
+    const before = position;
+    position = await readCursor(sql);
+    if (position !== before) continue;
+    // Pages overlap by a row, so that a second row of the same id is met.
+    yield { rows: last === undefined ? rows : rows.slice(1), position };
+    if (rows.length < PAGE_ROWS) return;
+    last = rows.at(-1)!.id;
+  }
 }

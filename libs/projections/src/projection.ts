@@ -1,4 +1,5 @@
 import type { EventType, TypedEnvelope } from '@palimpsest/domain/event.js';
+import type { SqlValue } from '@palimpsest/ledger/sql.js';
 
 export interface Row {
   id: string;
@@ -9,6 +10,15 @@ export interface Table<R extends Row> {
   name: string;
   columns: { [Column in Exclude<keyof R, 'id'>]: 'TEXT' | 'BIGINT' };
   indexes: string[];
+  /** Whether this row is put once and never read back, so that a verifier need not keep it. */
+  isFinal?: (id: string) => boolean;
+}
+
+/** The id, and then each column in order. */
+export function valuesOf({ columns }: Table<Row>, row: Row): SqlValue[] {
+  const values: SqlValue[] = [row.id];
+  for (const column in columns) values.push((row as Row & Record<string, SqlValue>)[column] ?? null);
+  return values;
 }
 
 /** The rows as the events so far left them. */

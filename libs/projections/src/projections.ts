@@ -8,6 +8,9 @@ import { RowChanges } from './row-changes.js';
 export const LOCK = 'projections';
 const SHAPE = JSON.stringify(PROJECTIONS.map(({ version, tables }) => [version, tables]));
 
+export const createCursor = (queries: Queries): Promise<unknown> =>
+  queries.run('CREATE TABLE IF NOT EXISTS projection_cursor (shape TEXT NOT NULL, position BIGINT NOT NULL)');
+
 /** How far the stored tables have come; nothing if they are absent or another release's. */
 export async function readCursor(queries: Queries): Promise<number | undefined> {
   const [cursor] = await queries.all<{ position: number }>(
@@ -47,7 +50,7 @@ export class Projections {
   }
 
   async rebuild(onProgress?: (position: number) => void): Promise<void> {
-    await this.#createCursor();
+    await createCursor(this.#sql);
     await this.ledger.sql.transaction(LOCK, recreateTables);
     this.#position = 0;
     await this.catchUp(onProgress);
@@ -61,15 +64,9 @@ export class Projections {
     this.#position = 0;
   }
 
-  async #createCursor(): Promise<void> {
-    await this.#sql.run(
-      'CREATE TABLE IF NOT EXISTS projection_cursor (shape TEXT NOT NULL, position BIGINT NOT NULL)',
-    );
-  }
-
   async #advance(onProgress?: (position: number) => void): Promise<void> {
     const sql = this.#sql;
-    if (this.#position === 0) await this.#createCursor();
+    if (this.#position === 0) await createCursor(sql);
     let position =
       (await readCursor(sql)) ??
       (await sql.transaction(

@@ -1,5 +1,5 @@
-import type { Queries, SqlValue } from '@palimpsest/ledger/sql.js';
-import type { Row, Rows, Table } from './projection.js';
+import type { Queries } from '@palimpsest/ledger/sql.js';
+import { type Row, type Rows, type Table, valuesOf } from './projection.js';
 
 const ROWS_A_STATEMENT = 256;
 
@@ -54,11 +54,11 @@ export class RowChanges implements Rows {
       const columns = Object.keys(table.columns);
       const tuple = `(?${', ?'.repeat(columns.length)})`;
       const updates = columns.map((column) => `${column} = excluded.${column}`).join(', ');
-      for (const batch of inRuns([...changed.values()] as (Row & Record<string, SqlValue>)[])) {
+      for (const batch of inRuns([...changed.values()])) {
         await queries.run(
           `INSERT INTO ${table.name} (id, ${columns.join(', ')}) VALUES ${batch.map(() => tuple).join(', ')}
            ON CONFLICT (id) DO UPDATE SET ${updates}`,
-          batch.flatMap((row) => [row.id, ...columns.map((column) => row[column] ?? null)]),
+          batch.flatMap((row) => valuesOf(table, row)),
         );
       }
     }

@@ -13,6 +13,7 @@ export const streamsTable: Table<StreamRow> = {
   name: 'stream_kinds',
   columns: { kind: 'TEXT', scope: 'TEXT', position: 'BIGINT' },
   indexes: ['kind, position'],
+  isFinal: () => true,
 };
 
 export const streams: Projection = {

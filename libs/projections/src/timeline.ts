@@ -15,6 +15,7 @@ export const timelineTable: Table<TimelineRow> = {
   name: 'timeline',
   columns: { stream: 'TEXT', revision: 'BIGINT', turns: 'BIGINT' },
   indexes: ['stream, revision'],
+  isFinal: (id) => id.includes('/'),
 };
 
 /** On the record, but too many and too small for a timeline. */

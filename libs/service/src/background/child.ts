@@ -1,11 +1,11 @@
 import { Problem } from '@palimpsest/problem/problem.js';
 import { type ChildProcess, fork, type ForkOptions } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { constants, getPriority, setPriority } from 'node:os';
+import { getPriority, setPriority } from 'node:os';
 import { type Calls, Channel } from './channel.js';
 
 /** Appends come first, though not so far that a busy server starves the rest. */
-const NICENESS = 10;
+const NICENESS = 5;
 
 /** Starts a `*.worker.ts` at a low priority. Not every system can give a thread one of its own. */
 export function forkWorker(name: string, options: ForkOptions = {}): ChildProcess {
@@ -15,7 +15,7 @@ export function forkWorker(name: string, options: ForkOptions = {}): ChildProces
     serialization: 'advanced',
     ...options,
   });
-  if (child.pid) setPriority(child.pid, Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
+  if (child.pid) setPriority(child.pid, Math.max(getPriority(), NICENESS));
   return child;
 }
 

@@ -39,21 +39,21 @@ async function* inPieces(body: Download['body']): AsyncGenerator<Buffer, undefin
 }
 
 const calls = {
-  async start({ id, name, values, location, ...request }: Request) {
+  start: async ({ id, name, values, location, ...request }: Request) => {
     clockAhead = request.clockAhead;
     jobs ??= openJobs(location).catch((error: unknown) => {
       jobs = undefined;
       throw error;
     });
-    const job = (await jobs)[name] as (...values: unknown[]) => Promise<Download>;
-    const { body, ...description } = await job(...values);
+    const opened = (await jobs) as Record<keyof Jobs, (...values: unknown[]) => Promise<Download>>;
+    const { body, ...description } = await opened[name](...values);
     const pieces = inPieces(body);
     const { value: first } = await pieces.next();
     bodies.set(id, pieces);
     return { ...description, first };
   },
   next: async (id: number) => (await bodies.get(id)!.next()).value,
-  async close(id: number) {
+  close: async (id: number) => {
     const pieces = bodies.get(id);
     bodies.delete(id);
     await pieces?.return(undefined);

@@ -19,7 +19,7 @@ import type {
   ScreenResult,
 } from '@palimpsest/qualification/state.js';
 import type { ConversationTransaction } from '../conversations/resolve.js';
-import { bodyAt, type EventSource } from '../streams/recorded.js';
+import { bodyAt, eventAt, type EventSource } from '../streams/recorded.js';
 import { answerAt, candidateMessage, coveredMessages, keptMessages } from './materials.js';
 
 /** One reason why a verdict is not a pass. */
@@ -150,17 +150,16 @@ async function judgeMeaning(
         .map((item) => ({ item, comparison: comparisons.get(item.id) })),
     );
   }
-  const actions = new Set<number | undefined>(
-    Object.values(transaction.state.actions).map(({ revision }) => revision),
-  );
   const probed = new Set(asked.flatMap(({ item }) => item.covers ?? item.about ?? []));
   const { findings } = (await bodyAt(transaction, screen)).value as ScreenResult;
-  const standing = findings
-    .filter(({ about }) => actions.has(about) === (kind === 'continuation'))
+  const standing: Finding[] = [];
+  for (const finding of findings) {
+    const { severity, about = -1 } = finding;
     // What the screen only suspects is for a probe to settle, where there is one.
-    .filter(
-      ({ severity, about = -1 }) => severity === 'fail' || (severity === 'suspect' && !probed.has(about)),
-    );
+    if (severity !== 'fail' && (severity !== 'suspect' || probed.has(about))) continue;
+    const isOfAction = about >= 0 && (await eventAt(transaction, about)).envelope.type === 'action.intended';
+    if (isOfAction === (kind === 'continuation')) standing.push(finding);
+  }
   return {
     deviations: [
       ...standing.map(fromFinding),

@@ -3,7 +3,7 @@ import { type Action, isInDoubt } from '@palimpsest/domain/action/action.js';
 import type { Candidate, Compaction } from '@palimpsest/domain/compaction/compaction.js';
 import { budgetIsSpent } from '@palimpsest/domain/compaction/progress.js';
 import { cutOf } from '@palimpsest/domain/conversation/branch.js';
-import { isOwed } from '@palimpsest/domain/conversation/state.js';
+import { type ConversationState, isOwed } from '@palimpsest/domain/conversation/state.js';
 import { SYSTEM } from '@palimpsest/domain/ids.js';
 import { planProbes } from '@palimpsest/qualification/probes/plan.js';
 import type { KnownAction, OwedFact } from '@palimpsest/qualification/state.js';
@@ -30,7 +30,8 @@ export async function screenCandidate(
   const contract = compaction.contract && (await contractAt(ledger, compaction.contract));
   const message = await candidateMessage(transaction, candidate.revision);
   const facts = await owedFacts(transaction, compaction);
-  const actions = await knownActions(transaction, compaction, SETTLED_SCREENED);
+  const heldTo = owedActions(state, compaction);
+  const actions = await knownActions(transaction, heldTo(SETTLED_SCREENED));
   const result = await screenBranch(transaction, compaction.covers, {
     summary: summaryText(message),
     kept: await keptMessages(transaction, compaction),
@@ -57,7 +58,8 @@ export async function screenCandidate(
   const mayGoOn = compaction.policy.mode === 'shadow' || budgetIsSpent(state, compaction);
   if (!contract || blockProblems(message).length > 0 || (outcome === 'failed' && !mayGoOn)) return;
   const tail = keptBranch(transaction, compaction);
-  const probed = await knownActions(transaction, compaction, SETTLED_PROBED);
+  const kept = new Set<number | undefined>(heldTo(SETTLED_PROBED).map(({ revision }) => revision));
+  const probed = actions.filter(({ revision }) => kept.has(revision));
   for (const probe of planProbes(contract, { facts, actions: probed, findings: result.findings })) {
     transaction.record(
       { type: 'compaction.requested', meta: { ...meta, kind: 'probe', tail }, body: { probe } },
@@ -79,20 +81,21 @@ async function owedFacts(transaction: ConversationTransaction, { covers }: Compa
  * The actions that the summary can be held to. One that moved on after the snapshot is not among them:
  * the summary could not know, and the ledger refuses its repeat whatever the summary says.
  */
-async function knownActions(
-  transaction: ConversationTransaction,
-  { revision }: Compaction,
-  mostSettled: number,
-): Promise<KnownAction[]> {
-  const { actions, subjects } = transaction.state;
-  const owed = Object.values(actions).filter(({ changed, subject, state }) => {
-    const isSettled = state === 'committed' || state === 'cancelled';
-    return changed < revision && !(isSettled && subjects[subject ?? ''] === 'closed');
-  });
+function owedActions({ actions, subjects }: ConversationState, { revision }: Compaction) {
+  const [open, settled]: [Action[], Action[]] = [[], []];
+  for (const action of Object.values(actions)) {
+    const { changed, subject, state } = action;
+    const isFinal = state === 'committed' || state === 'cancelled';
+    if (changed >= revision || (isFinal && subjects[subject ?? ''] === 'closed')) continue;
+    (state === 'intended' || isInDoubt(action) ? open : settled).push(action);
+  }
   const rank = ({ highStakes, changed }: Action): number => changed + (highStakes ? revision : 0);
-  const settled = owed.filter((action) => action.state !== 'intended' && !isInDoubt(action));
-  const omitted = new Set(settled.sort((a, b) => rank(b) - rank(a)).slice(mostSettled));
-  const held = owed.filter((action) => !omitted.has(action));
+  settled.sort((a, b) => rank(b) - rank(a));
+  return (mostSettled: number): Action[] =>
+    [...open, ...settled.slice(0, mostSettled)].sort((a, b) => a.revision - b.revision);
+}
+
+async function knownActions(transaction: ConversationTransaction, held: Action[]): Promise<KnownAction[]> {
   return (await describeActions(transaction, held)).map(({ input, result: _result, ...action }) => ({
     ...action,
     input: input?.value,

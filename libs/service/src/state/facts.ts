@@ -88,7 +88,7 @@ export async function recordFact(
 
 export async function listFacts(workspace: Workspace, caller: Caller, id: string): Promise<FactView[]> {
   const target = await resolveConversation(workspace, caller, id);
-  const { facts, subjects } = await workspace.streams.read(target, ({ state }) => structuredClone(state));
+  const { facts, subjects } = await workspace.streams.read(target, ({ state }) => structuredClone({ facts: state.facts, subjects: state.subjects }));
   const source = storedEvents(workspace.ledger, target.stream);
   const views: FactView[] = [];
   for (const fact of Object.values(facts)) {

@@ -2,7 +2,13 @@ import type { IntegrityFinding } from '@palimpsest/ledger/chain.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { compareProjections } from '@palimpsest/projections/compare.js';
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import type { LedgerLocation } from './verify-ledger.js';
 
+/** With fewer events, a thread would cost more than it saves. */
+const EVENTS_FOR_A_THREAD = 20_000;
 const REMEDY = 'The log is intact: `palimpsest rebuild` makes the projections again.';
 const HOW = { changed: 'differs from', missing: 'is missing, though it is in', added: 'is not in' };
 
@@ -24,4 +30,17 @@ export async function checkProjections(ledger: Ledger): Promise<IntegrityFinding
       },
     ];
   }
+}
+
+/** Begins the check of a large ledger in another thread, beside the audit of its log. */
+export async function beginProjectionCheck(ledger: Ledger, location: LedgerLocation) {
+  const isLarge = (await ledger.size().catch(() => 0)) >= EVENTS_FOR_A_THREAD;
+  const script = createRequire(import.meta.url).resolve('#workers/projections');
+  const worker = isLarge ? new Worker(script, { workerData: location }) : undefined;
+  // If the thread fails, the check is made here, and says why.
+  const answer = worker && once(worker, 'message').catch(() => undefined);
+  return {
+    findings: async () => ((await answer)?.[0] as IntegrityFinding[] | undefined) ?? checkProjections(ledger),
+    stop: async () => void (await worker?.terminate()),
+  };
 }
