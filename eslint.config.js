@@ -5,15 +5,16 @@ import tseslint from 'typescript-eslint';
 // What each library may import. Imports go inwards only, and never from a library to an app.
 const base = ['problem', 'json'];
 const records = [...base, 'tlog', 'ledger', 'domain'];
-const core = [...records, 'claude', 'qualification', 'projections', 'provenance', 'packet'];
+const core = [...records, 'document', 'claude', 'qualification', 'projections', 'provenance', 'packet'];
 const mayImport = {
   problem: [],
   json: ['problem'],
+  document: ['problem'],
   tlog: ['problem'],
   ledger: [...base, 'tlog'],
   domain: [...base, 'ledger'],
-  claude: base,
-  qualification: [...base, 'claude'],
+  claude: [...base, 'document'],
+  qualification: [...base, 'document', 'claude'],
   projections: [...records, 'claude', 'qualification'],
   provenance: records,
   packet: [...records, 'claude', 'provenance'],

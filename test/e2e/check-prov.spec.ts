@@ -40,7 +40,7 @@ describe('palimpsest prov check', () => {
   it.each([
     ['ex:a prov:used .', 'graph.ttl, line 3: '],
     ['ex:a ex:b ex:c .', 'holds no PROV statements'],
-    [Buffer.from([0xff, 0xfe, 0x40, 0]), 'not UTF-8'],
+    [Buffer.from('ex:é a prov:Entity .', 'latin1'), 'not UTF-8'],
   ])('exits 2 for input that it cannot check (%#)', (body, reason) => {
     expect(check(body)).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining(reason) });
   });

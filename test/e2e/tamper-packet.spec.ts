@@ -99,6 +99,19 @@ describe('a packet that was not changed', () => {
       expect(await verifyPacket(form, { key })).toMatchObject({ findings: [], ok: true, trusted: true });
   });
 
+  it('verifies as the Finder zips it, and says what it did not read', async () => {
+    const added = [
+      'bag/data/.DS_Store',
+      '__MACOSX/._bag',
+      '__MACOSX/bag/data/._report.pdf',
+      'bag/._bagit.txt',
+    ];
+    const zip = await zipOf([['__MACOSX/'], ...added.map((path) => [path, 'x']), ...original.entriesUnder()]);
+    const result = await verifyPacket(zip, { key });
+    expect(result).toMatchObject({ findings: [], trusted: true });
+    expect(result.notEstablished.join()).toContain('bag/data/.DS_Store');
+  });
+
   it('is consistent but not trusted without a key', async () => {
     const result = await verifyPacket(bytes);
     expect(result).toMatchObject({ ok: true, trusted: false });
@@ -153,9 +166,15 @@ describe('with the manifests made again', () => {
     await fc.assert(property, { seed: 1, numRuns: 80 });
   });
 
-  it.each(['data/extra.txt', 'extra.txt', 'fetch.txt', 'manifest-md5.txt'])(
-    'names the added file %s',
-    (file) => expectFinding(copy().set(file, 'added\n').rebag(), { code: 'file-unexpected', file }),
+  it.each([
+    'data/extra.txt',
+    'extra.txt',
+    'fetch.txt',
+    'manifest-md5.txt',
+    'data/._extra',
+    '__MACOSX/bagit.txt',
+  ])('names the added file %s', (file) =>
+    expectFinding(copy().set(file, 'added\n').rebag(), { code: 'file-unexpected', file }),
   );
 
   it('names a manifest that was reordered', () => {

@@ -5,6 +5,7 @@ import { PARAMETERS } from '@palimpsest/service/questions/parameters.js';
 import { type Command, Option } from 'commander';
 import { wholeNumber } from './options.js';
 import { warn } from './output.js';
+import { readKey } from './trust.js';
 
 export interface InspectOptions extends Parameters {
   packet?: string;
@@ -23,7 +24,7 @@ export function withParameters(command: Command, names: ParameterName[]): Comman
   }
   return command
     .option('--packet <file>', 'verify this packet and ask it, with no ledger')
-    .option('--key <vkey>', 'the verifier key that must have signed the packet');
+    .option('--key <vkey>', 'the verifier key that must have signed the packet, or a file that holds it');
 }
 
 export function withSubject<Options extends InspectOptions>(
@@ -41,7 +42,7 @@ export async function openPacket({ packet, key }: InspectOptions): Promise<ReadP
     return undefined;
   }
   const { readPacket } = await import('@palimpsest/packet/read-packet.js');
-  const read = await readPacket(packet, { key });
+  const read = await readPacket(packet, { key: await readKey(key) });
   if (!read.verification.trusted)
     warn('The packet is consistent, but its signer was not checked: give --key.');
   return read;

@@ -1,5 +1,5 @@
+import { readText } from '@palimpsest/document/text.js';
 import { Problem } from '@palimpsest/problem/problem.js';
-import { text } from 'node:stream/consumers';
 
 export interface PasswordOptions {
   passwordStdin?: boolean;
@@ -7,7 +7,7 @@ export interface PasswordOptions {
   confirm?: boolean;
 }
 
-const linesOfStdin = async (): Promise<string[]> => (await text(process.stdin)).split(/\r?\n/, 2);
+const linesOfStdin = async (): Promise<string[]> => (await readText('-')).split(/\r\n?|\n/, 2);
 
 async function ask(message: string): Promise<string> {
   if (!process.stdin.isTTY)

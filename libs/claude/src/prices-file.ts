@@ -1,29 +1,18 @@
-import { LineCounter, parseDocument, isNode } from 'yaml';
-import { Problem } from '@palimpsest/problem/problem.js';
+import { type Path, readDocument } from '@palimpsest/document/document.js';
 import { type Fields, isObject } from './fields.js';
 import { LISTED_PRICES } from './prices-listed.js';
 import type { Prices, Rate } from './prices.js';
 import { TOKEN_KINDS } from './usage.js';
-
-type Path = (string | number)[];
 
 const AMOUNT = /^(\d{1,9}(\.\d{1,12})?|\.\d{1,12})(e[+-]?0?\d)?$/i;
 const isDay = (text: string): boolean => new Date(text).toJSON()?.slice(0, 10) === text;
 
 /** The list prices, with the models and multipliers of a YAML or JSON file in place of their own. */
 export function parsePrices(text: string, file: string): Prices {
-  const lineCounter = new LineCounter();
-  // The failsafe schema leaves numbers as text, so no rate passes through a binary fraction.
-  const document = parseDocument(text, { schema: 'failsafe', lineCounter, prettyErrors: false });
-
-  function refuse(offset: number, reason: string): never {
-    const { line } = lineCounter.linePos(offset);
-    throw new Problem('invalid', 'invalid-prices', `${file}, line ${line}: ${reason}`, { file, line });
-  }
+  const { value: content, complain } = readDocument(text, file, 'prices');
 
   function refuseAt(path: Path, reason: string): never {
-    const nearest = path.map((_, up) => document.getIn(path.slice(0, path.length - up), true)).find(isNode);
-    return refuse(nearest?.range?.[0] ?? 0, `${path.join('.') || 'the file'} ${reason}`);
+    throw complain(path, reason);
   }
 
   function fields(value: unknown, path: Path, allowed?: readonly string[]): Fields {
@@ -34,8 +23,10 @@ export function parsePrices(text: string, file: string): Prices {
   }
 
   function scalar(value: unknown, path: Path, valid: (text: string) => boolean, example: string): string {
-    if (typeof value !== 'string' || !valid(value)) refuseAt(path, `must be ${example}.`);
-    return value;
+    // The document keeps a number only if it reads back as typed, so no rate loses a digit here.
+    const typed = typeof value === 'number' ? String(value) : value;
+    if (typeof typed !== 'string' || !valid(typed)) refuseAt(path, `must be ${example}.`);
+    return typed;
   }
 
   const amount = (value: unknown, path: Path): string =>
@@ -69,14 +60,6 @@ export function parsePrices(text: string, file: string): Prices {
     return sorted;
   }
 
-  const [error] = document.errors;
-  if (error) refuse(error.pos[0], `${error.message}. A price list is YAML or JSON.`);
-  let content: unknown;
-  try {
-    content = document.toJS();
-  } catch (cause) {
-    refuse(0, (cause as Error).message);
-  }
   const top = fields(content, [], ['asOf', 'models', 'multipliers']);
   const section = <T>(name: string, read: (value: unknown, path: Path) => T): [string, T][] =>
     Object.entries(fields(top[name] ?? {}, [name])).map(([key, value]) => [key, read(value, [name, key])]);

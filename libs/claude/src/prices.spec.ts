@@ -57,7 +57,7 @@ describe('a price file', () => {
     [file('next: *missing'), 'prices.yaml'],
     ['{"models": {}}', 'asOf must be a date'],
     ['{', 'YAML or JSON'],
-    ['', 'the file must be a mapping'],
+    ['', 'the prices file must be a mapping'],
   ])('is refused with its line and field: case %#', (text, message) => {
     expect(() => parsePrices(text, 'prices.yaml')).toThrow(message);
   });

@@ -36,6 +36,7 @@ interface Run {
   authority: TimestampChecker | undefined;
   /** How many timestamps the packet holds. */
   carried: number;
+  passedOver: readonly string[];
   since: SignedCheckpoint | undefined;
   counts: Counts;
   findings: Findings;
@@ -54,6 +55,7 @@ export async function verifyPacket(
     key: options.key === undefined ? undefined : parseVerifierKeys(options.key),
     authority: options.tsaCa === undefined ? undefined : await TimestampChecker.trusting(options.tsaCa),
     carried: 0,
+    passedOver: [],
     since: options.since === undefined ? undefined : parseCheckpoint(options.since),
     counts: { events: 0, withheld: 0, erased: 0, missing: 0 },
     findings: new Findings(),
@@ -70,6 +72,7 @@ const STEPS = 8;
 async function check(archive: Archive, run: Run) {
   const { key: trusted, since, counts, findings, onProgress } = run;
   const bag = Bag.within(archive, findings);
+  run.passedOver = bag.passedOver;
   let done = 0;
   const step = <T>(work: () => T | Promise<T>) =>
     findings.attempt(work).finally(() => onProgress?.(++done, STEPS));
@@ -104,7 +107,7 @@ async function readCheckpoint(bag: Bag): Promise<SignedCheckpoint> {
 }
 
 function toVerification(
-  { key, since, authority, carried, counts, findings }: Run,
+  { key, since, authority, carried, passedOver, counts, findings }: Run,
   record: PacketRecord | undefined,
 ): PacketVerification {
   const ok = findings.none;
@@ -117,6 +120,8 @@ function toVerification(
     since
       ? 'That the holder of the signing key has not rewritten events after the checkpoint given with --since.'
       : 'That the holder of the signing key has not rewritten the log. Give an earlier checkpoint with --since.',
+    passedOver.length > 0 &&
+      `What the files that macOS adds hold, such as ${passedOver[0]}: no one signed them, and they were not read.`,
     counts.withheld > 0 && 'What the withheld events say: only their envelopes were checked.',
     counts.erased > 0 && 'What the erased events said: only their envelopes and tombstones were checked.',
     record?.anyReapplied === true && REAPPLIED_NOT_CHECKED,

@@ -1,6 +1,6 @@
+import { readText } from '@palimpsest/document/text.js';
 import { operator } from '@palimpsest/service/caller.js';
 import { Argument, type Command } from 'commander';
-import { readFile } from 'node:fs/promises';
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { print, printJson, utc, warn, write } from '../output.js';
 import { READY_CONTRACTS, readReadyContract } from '../ready-contracts.js';
@@ -11,7 +11,7 @@ const service = () => import('@palimpsest/service/contracts/contracts.js');
 
 async function readContractFile(file: string) {
   const { parseContract } = await import('@palimpsest/qualification/contract/parse.js');
-  return parseContract(await readFile(file, 'utf8'), file);
+  return parseContract(await readText(file), file);
 }
 
 export function defineContracts(program: Command): void {

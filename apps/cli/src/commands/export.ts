@@ -6,7 +6,7 @@ import { constants } from 'node:os';
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { print, printJson } from '../output.js';
 import { withProgress } from '../progress.js';
-import { readCheckpoint } from './verify.js';
+import { readCheckpoint } from '../trust.js';
 
 interface ExportOptions extends ExportRequest {
   output: string;

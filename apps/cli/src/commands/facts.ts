@@ -1,8 +1,8 @@
+import { readText } from '@palimpsest/document/text.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { FactValue } from '@palimpsest/qualification/state.js';
 import { operator } from '@palimpsest/service/caller.js';
 import type { Command } from 'commander';
-import { readFile } from 'node:fs/promises';
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { excerpt, print, printJson } from '../output.js';
 import { printTable } from '../table.js';
@@ -24,7 +24,7 @@ export function defineFacts(program: Command): void {
         const { recordFacts } = await import('@palimpsest/service/state/facts.js');
         const { conversationContract } = await import('@palimpsest/service/contracts/in-force.js');
         const read = readFacts(
-          await readFile(file),
+          await readText(file),
           file,
           await conversationContract(workspace, operator, id),
         );

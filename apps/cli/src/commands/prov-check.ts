@@ -1,14 +1,13 @@
-import { Problem } from '@palimpsest/problem/problem.js';
+import { readText } from '@palimpsest/document/text.js';
 import type { CheckReport } from '@palimpsest/provenance/check/check.js';
 import type { Finding } from '@palimpsest/provenance/check/finding.js';
 import { PROV_FORMATS, type ProvFormat } from '@palimpsest/provenance/check/read/formats.js';
 import { type Command, Option } from 'commander';
-import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { examples, globalOptions } from '../options.js';
 import { EXIT_FOUND, print, printJson } from '../output.js';
 
-const MAX_MEBIBYTES = 400;
+const MAX_BYTES = 400 * 2 ** 20;
 const PRINTED_FINDINGS = 50;
 /** The command runs from dist/, which ships beside prov-ontology/. */
 const SHAPES = new URL('../prov-ontology/shapes.ttl', import.meta.url);
@@ -33,7 +32,7 @@ export function defineProvCheck(parent: Command): void {
     .action(async (file: string, options: Options, command: Command) => {
       const fileName = file === '-' ? 'standard input' : file;
       const { checkProvenance } = await import('@palimpsest/provenance/check/check.js');
-      const report = await checkProvenance(await readText(file, fileName), {
+      const report = await checkProvenance(await readText(file, MAX_BYTES), {
         fileName,
         // `prov` takes --format wherever it stands, and users will reach for it here too.
         format: options.syntax ?? command.optsWithGlobals<{ format?: ProvFormat }>().format,
@@ -45,26 +44,6 @@ export function defineProvCheck(parent: Command): void {
       const clockFails = options.strict && report.clockOrder.length > 0;
       if (!report.valid || report.shapes.findings.length > 0 || clockFails) process.exitCode = EXIT_FOUND;
     });
-}
-
-async function readText(file: string, fileName: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of (file === '-'
-      ? process.stdin
-      : createReadStream(file)) as AsyncIterable<Buffer>) {
-      chunks.push(chunk);
-      if ((size += chunk.length) > MAX_MEBIBYTES * 2 ** 20) {
-        throw new Error(`it is over ${MAX_MEBIBYTES} MiB. Check its bundles or conversations one at a time.`);
-      }
-    }
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
-  } catch (error) {
-    const reason =
-      error instanceof TypeError ? 'it is not UTF-8 text. Save it as UTF-8.' : (error as Error).message;
-    throw new Problem('invalid', 'unreadable-file', `Cannot read ${fileName}: ${reason}`);
-  }
 }
 
 function printReport(fileName: string, report: CheckReport): void {

@@ -1,3 +1,4 @@
+import { readText } from '@palimpsest/document/text.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
 import { operator } from '@palimpsest/service/caller.js';
 import type { SparqlResults } from '@palimpsest/service/sparql/evaluate.js';
@@ -8,8 +9,6 @@ import {
   TABLE_FORMATS,
 } from '@palimpsest/service/sparql/protocol.js';
 import { type Command, Option } from 'commander';
-import { readFile } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
 import { type InspectOptions, openPacket, withParameters } from '../inspect-options.js';
 import { examples, globalOptions, wholeNumber, withWorkspace } from '../options.js';
 import { print, write } from '../output.js';
@@ -59,11 +58,8 @@ export function defineQuery(program: Command): void {
     });
 }
 
-/** Decoding drops a byte order mark. */
-async function readQuery(given: string): Promise<string> {
-  if (given === '-') return new TextDecoder().decode(await buffer(process.stdin));
-  return /^[^{}\n]+\.(?:rq|sparql)$/i.test(given) ? new TextDecoder().decode(await readFile(given)) : given;
-}
+const readQuery = async (given: string): Promise<string> =>
+  /^(?:-|[^{}\n]+\.(?:rq|sparql))$/i.test(given) ? readText(given) : given;
 
 async function run(
   command: Command,

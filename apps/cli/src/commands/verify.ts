@@ -1,11 +1,10 @@
 import { counted } from '@palimpsest/domain/describe.js';
 import type { PacketVerification } from '@palimpsest/packet/verify-packet.js';
-import { Problem } from '@palimpsest/problem/problem.js';
 import type { Command } from 'commander';
-import { readFile, stat } from 'node:fs/promises';
 import { examples, globalOptions } from '../options.js';
 import { EXIT_FOUND, print, printJson, utc } from '../output.js';
 import { withProgress } from '../progress.js';
+import { readCertificates, readCheckpoint, readKey } from '../trust.js';
 
 interface VerifyOptions {
   key?: string;
@@ -47,37 +46,6 @@ export function defineVerify(program: Command): void {
       if (globalOptions(command).json) printJson(result);
       else print(...account(result, file ?? (options.logOnly ? 'the log' : 'the ledger'), trust));
     });
-}
-
-const MAX_TRUST_FILE_BYTES = 64 * 1024;
-
-/** Nothing unless `path` is a small file or a pipe. */
-async function textOfFile(path: string): Promise<string | undefined> {
-  const found = await stat(path).catch(() => undefined);
-  const isReadable = found?.isFIFO() || (found?.isFile() && found.size <= MAX_TRUST_FILE_BYTES);
-  if (!isReadable) return undefined;
-  const bytes = await readFile(path);
-  // Windows PowerShell redirects output as UTF-16.
-  return bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8');
-}
-
-export const readKey = async (given?: string) => given && ((await textOfFile(given)) ?? given);
-
-export async function readCertificates(path?: string): Promise<string | undefined> {
-  if (path === undefined) return undefined;
-  const text = await textOfFile(path);
-  if (text !== undefined) return text;
-  const message = `"${path}" is not a file of at most 64 KiB. Give --tsa-ca the authority's root certificate, as PEM.`;
-  throw new Problem('not-found', 'invalid-authority', message);
-}
-
-/** From a file or the text itself. Mail, editors and `$(…)` change line ends, which the signature covers. */
-export async function readCheckpoint(given?: string): Promise<string | undefined> {
-  if (given === undefined) return undefined;
-  const text = given.includes('\n') ? given : await textOfFile(given);
-  if (text !== undefined) return `${text.trim().replace(/[ \t]*(\r\n|\r|\n)/g, '\n')}\n`;
-  const message = `"${given}" is not a checkpoint's file. Give --since what \`palimpsest checkpoint\` printed.`;
-  throw new Problem('not-found', 'no-checkpoint', message);
 }
 
 function account(result: PacketVerification, what: string, { key, since }: VerifyOptions): string[] {

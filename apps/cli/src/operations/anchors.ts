@@ -1,7 +1,7 @@
 import { counted } from '@palimpsest/domain/describe.js';
 import type { HandoverOptions } from '@palimpsest/ledger/hand-over.js';
 import { type Command, Option } from 'commander';
-import { readCertificates } from '../commands/verify.js';
+import { readCertificates } from '../trust.js';
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { print, printJson, utc } from '../output.js';
 

@@ -3,7 +3,7 @@ import { counted } from '@palimpsest/domain/describe.js';
 import type { Observation } from '@palimpsest/service/operations/monitor/monitor.js';
 import { type Command, Option } from 'commander';
 import { untilSignalled } from '../commands/serve.js';
-import { readKey } from '../commands/verify.js';
+import { readKey } from '../trust.js';
 import { examples, globalOptions, wholeNumber } from '../options.js';
 import { EXIT_FOUND, EXIT_USAGE, print, printJson, utc } from '../output.js';
 

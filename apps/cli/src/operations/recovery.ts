@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { counted } from '@palimpsest/domain/describe.js';
 import type { Restored, RestoreRequest } from '@palimpsest/service/operations/restore.js';
 import type { Command } from 'commander';
-import { readCheckpoint, readKey } from '../commands/verify.js';
+import { readCheckpoint, readKey } from '../trust.js';
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { print, printJson } from '../output.js';
 import { withProgress } from '../progress.js';

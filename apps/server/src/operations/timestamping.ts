@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { decodeText, unreadable } from '@palimpsest/document/text.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { system } from '@palimpsest/service/caller.js';
 import { openAuthority } from '@palimpsest/service/operations/authority.js';
@@ -19,10 +20,11 @@ export function checkTimestampOptions({ tsa, tsaCa, tsaMinutes }: TimestampOptio
   if (tsa !== undefined) httpUrl('--tsa', tsa);
   else if (tsaCa !== undefined || tsaMinutes !== undefined)
     throw invalidField('--tsa', 'is needed to take timestamps.');
+  if (!tsaCa) return undefined;
   try {
-    return tsaCa && readFileSync(tsaCa, 'utf8');
-  } catch {
-    throw invalidField('--tsa-ca', 'names a file that cannot be read.');
+    return decodeText(readFileSync(tsaCa), tsaCa);
+  } catch (error) {
+    throw unreadable(`--tsa-ca ${tsaCa}`, error);
   }
 }
 

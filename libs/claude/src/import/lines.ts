@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
+import { unreadable } from '@palimpsest/document/text.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { Problem } from '@palimpsest/problem/problem.js';
@@ -29,15 +30,6 @@ export function atLine<T>(file: string, line: number, read: () => T): T {
     if (!(error instanceof Problem) || error.code === 'invalid-line') throw error;
     throw lineProblem(file, line, error.message, error.details);
   }
-}
-
-export function unreadable(path: string, error: unknown): unknown {
-  const code = isObject(error) && 'syscall' in error ? error.code : undefined;
-  if (typeof code !== 'string') return error;
-  const reason = code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`;
-  return new Problem('invalid', 'unreadable-file', `${path} ${reason}. Check the path and its permissions.`, {
-    file: path,
-  });
 }
 
 /** The objects of a JSON Lines file, a chunk's worth at a time. */

@@ -1,12 +1,13 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, join, parse } from 'node:path';
+import { unreadable } from '@palimpsest/document/text.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { Entry } from '../step.js';
 import { claudeCode } from './claude-code.js';
 import { readDocument } from './document.js';
 import { exchangeLog } from './exchange-log.js';
 import type { Format, Line } from './format.js';
-import { atLine, readLines, unreadable, type ReadOptions } from './lines.js';
+import { atLine, readLines, type ReadOptions } from './lines.js';
 import { managedAgents } from './managed-agents.js';
 
 export type { ReadOptions };

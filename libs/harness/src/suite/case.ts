@@ -3,7 +3,7 @@ import { textAt } from '@palimpsest/claude/fields.js';
 import { blocksOf, type Message } from '@palimpsest/claude/message.js';
 import { checkParameters } from '@palimpsest/claude/request.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
-import type { Complain, Path } from '@palimpsest/qualification/document/document.js';
+import type { Complain, Path } from '@palimpsest/document/document.js';
 import type { SuiteFiles } from './files.js';
 import { stretchesOf } from './history.js';
 import { csvLabels, type PlacedLabel, settleLabel, type WrittenLabel } from './labels.js';

@@ -1,9 +1,8 @@
 import { checkMessage, type Message } from '@palimpsest/claude/message.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
-import { Problem } from '@palimpsest/problem/problem.js';
-import { type Complain, type Path, readDocument } from '@palimpsest/qualification/document/document.js';
-import { decode } from '@palimpsest/qualification/facts/file.js';
-import { readFile } from 'node:fs/promises';
+import { hasCode } from '@palimpsest/problem/problem.js';
+import { type Complain, type Path, readDocument } from '@palimpsest/document/document.js';
+import { readText } from '@palimpsest/document/text.js';
 import { dirname, isAbsolute, join } from 'node:path';
 import { located } from './transcript.js';
 
@@ -11,11 +10,6 @@ export interface NamedText {
   file: string;
   text: string;
 }
-
-export const readText = async (file: string): Promise<NamedText> => ({
-  file,
-  text: decode(await readFile(file), file, 'suite'),
-});
 
 /** The files that a suite names, which lie relative to it. */
 export class SuiteFiles {
@@ -26,10 +20,13 @@ export class SuiteFiles {
 
   async text(name: string, at: Path): Promise<NamedText> {
     const file = isAbsolute(name) ? name : join(dirname(this.suite), name);
-    return readText(file).catch((error: NodeJS.ErrnoException) => {
-      if (error instanceof Problem) throw error;
-      throw this.complain(at, `names ${file}, which cannot be read (${error.code}).`);
-    });
+    try {
+      return { file, text: await readText(file) };
+    } catch (error) {
+      throw hasCode(error, 'unreadable-file')
+        ? this.complain(at, `names a file that cannot be read: ${error.message}`)
+        : error;
+    }
   }
 
   /** JSON that reaches Claude exactly as it was written. */

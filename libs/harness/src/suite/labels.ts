@@ -1,6 +1,6 @@
 import { type Contract, fieldOf } from '@palimpsest/qualification/contract/contract.js';
-import type { Complain } from '@palimpsest/qualification/document/document.js';
-import { schemaCheck } from '@palimpsest/qualification/document/schema.js';
+import type { Complain } from '@palimpsest/document/document.js';
+import { schemaCheck } from '@palimpsest/document/schema.js';
 import { csvRows, nameKey } from '@palimpsest/qualification/facts/csv.js';
 import { settleValue } from '@palimpsest/qualification/facts/value.js';
 import type { FactValue } from '@palimpsest/qualification/state.js';

@@ -1,12 +1,13 @@
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { Contract } from '@palimpsest/qualification/contract/contract.js';
 import { checkContract, parseContract } from '@palimpsest/qualification/contract/parse.js';
-import { type Complain, readDocument } from '@palimpsest/qualification/document/document.js';
-import { schemaCheck } from '@palimpsest/qualification/document/schema.js';
+import { type Complain, readDocument } from '@palimpsest/document/document.js';
+import { schemaCheck } from '@palimpsest/document/schema.js';
+import { readText } from '@palimpsest/document/text.js';
 import schema from '../../../../suites/suite.schema.json' with { type: 'json' };
 import { FAILURE_DRILLS } from '../run/failure-drills.js';
 import { type Matrix, parametersOf, readCase, trialsOf, type WrittenCase } from './case.js';
-import { readText, SuiteFiles } from './files.js';
+import { SuiteFiles } from './files.js';
 import { type Case, type Row, ROW_NAMES, ROWS, type Suite, type Thresholds } from './suite.js';
 
 export const MAX_TRIALS = 5000;
@@ -35,7 +36,7 @@ const checkConfiguration = schemaCheck<Suite['configuration']>(schema.definition
 
 /** Reads a suite and every file that it names. A mistake is reported with its file, line and field. */
 export async function readSuite(file: string): Promise<{ suite: Suite; maxUsd?: number }> {
-  const { value, complain } = readDocument((await readText(file)).text, file, 'suite');
+  const { value, complain } = readDocument(await readText(file), file, 'suite');
   const written = checkShape(value, complain);
   const files = new SuiteFiles(file, complain);
   const { name, provenance, cache = '5m', filler = [], parameters = {} } = written;

@@ -2,7 +2,7 @@ import { checkMessage, compactionBlockOf, type Message, messageOf } from '@palim
 import { pairToolCalls } from '@palimpsest/claude/tool-calls.js';
 import { RawJson, stringify } from '@palimpsest/json/raw-json.js';
 import { Problem } from '@palimpsest/problem/problem.js';
-import type { Complain, Path } from '@palimpsest/qualification/document/document.js';
+import type { Complain, Path } from '@palimpsest/document/document.js';
 
 /** A turn as a suite writes it: a Messages API message, or one of the short forms. */
 export interface WrittenTurn {

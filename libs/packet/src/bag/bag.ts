@@ -13,13 +13,20 @@ export const PAYLOAD = 'data/';
 export class Bag {
   readonly #digests = new Map<string, Promise<string>>();
 
-  private constructor(readonly files: ReadonlyMap<string, ArchiveFile>) {}
+  private constructor(
+    readonly files: ReadonlyMap<string, ArchiveFile>,
+    /** The paths of what macOS added, which is never read. */
+    readonly passedOver: readonly string[],
+  ) {}
 
   /** The bag may be the archive itself or one folder in it. Anything beside it is a finding. */
   static within(archive: Archive, findings: Findings): Bag {
-    const root = findRoot(archive.files.map((file) => file.path));
+    const paths = archive.files.map((file) => file.path);
+    const passedOver = paths.filter((path) => isFromMacOs(path, paths));
+    const root = findRoot(paths);
     const files = new Map<string, ArchiveFile>();
     for (const file of archive.files) {
+      if (passedOver.includes(file.path)) continue;
       const path = file.path.slice(root.length);
       if (file.path.startsWith(root)) files.set(path, { ...file, path });
       else findings.add('file-unexpected', `${file.path} lies outside the bag.`, { file: file.path });
@@ -28,7 +35,7 @@ export class Bag {
       if (archive.files.some((file) => file.path.startsWith(`${folder}/`))) continue;
       findings.add('file-unexpected', `The empty folder ${folder} is no part of the bag.`, { file: folder });
     }
-    return new Bag(files);
+    return new Bag(files, passedOver);
   }
 
   file(path: string): ArchiveFile {
@@ -54,6 +61,14 @@ async function digestOf(chunks: AsyncIterable<string | Uint8Array>, algorithm = 
   const hash = createHash(algorithm);
   for await (const chunk of chunks) hash.update(chunk);
   return hash.digest('hex');
+}
+
+/** The Finder leaves a `.DS_Store` in a folder that it shows, and zips the attributes of X as `._X`. */
+function isFromMacOs(path: string, paths: readonly string[]): boolean {
+  if (`/${path}`.endsWith('/.DS_Store')) return true;
+  const owner = path.replace(/(?<=^|\/)\._(?=[^/]+$)/, '');
+  const beside = `${owner.replace(/^__MACOSX\//, '')}/`;
+  return owner !== path && paths.some((other) => `${other}/`.startsWith(beside));
 }
 
 /** The folder with the most of a bag's own files, so that a bag which has lost one is still found. */

@@ -1,6 +1,6 @@
 import schema from '../../../../contracts/contract.schema.json' with { type: 'json' };
-import { type Complain, complainAbout, readDocument } from '../document/document.js';
-import { schemaCheck } from '../document/schema.js';
+import { type Complain, complainAbout, readDocument } from '@palimpsest/document/document.js';
+import { schemaCheck } from '@palimpsest/document/schema.js';
 import { settleValue } from '../facts/value.js';
 import { readQuantity } from '../values/quantity.js';
 import { plain } from '../values/text.js';

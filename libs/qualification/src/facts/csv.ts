@@ -1,6 +1,7 @@
 import type { Problem } from '@palimpsest/problem/problem.js';
 import { type CsvError, parse } from 'csv-parse/sync';
-import { problemInFile } from '../document/document.js';
+import { problemInFile } from '@palimpsest/document/document.js';
+import { asTyped } from '@palimpsest/document/text.js';
 
 /** One record of a facts file, whatever its format. */
 export interface Row {
@@ -9,7 +10,11 @@ export interface Row {
 }
 
 /** `Case ID`, `case_id` and `caseId` are one name. */
-export const nameKey = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+export const nameKey = (name: string) =>
+  name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
 
 const MAX_TITLE_LINES = 20;
 
@@ -29,8 +34,7 @@ function findHeader(lines: string[], known: Set<string>) {
 const FACTS = { noun: 'facts', columns: 'field and value, and subject and group if needed' };
 
 export function csvRows(source: string, file: string, known: Set<string>, { noun, columns } = FACTS): Row[] {
-  const text = source.replace(/\r\n?/g, '\n');
-  const lines = text.split('\n');
+  const lines = asTyped(source).split('\n');
   const header = findHeader(lines.slice(0, MAX_TITLE_LINES), known);
   if (!header) {
     throw problemInFile(noun, file, 1, `no header row was found. Name the columns ${columns}.`);

@@ -87,7 +87,7 @@ describe('a posted fact', () => {
 });
 
 describe('a file of facts', () => {
-  const read = (text, name = 'f.csv') => readFacts(Buffer.from(text), name, contract);
+  const read = (text, name = 'f.csv') => readFacts(text, name, contract);
   const facts = [
     { subject: '007', field: 'lot', value: '0042' },
     { subject: '007', field: 'onsetDate', value: '2026-03-14' },

@@ -1,6 +1,5 @@
-import { Problem } from '@palimpsest/problem/problem.js';
+import { problemInFile, readDocument } from '@palimpsest/document/document.js';
 import { type Contract, fieldOf } from '../contract/contract.js';
-import { MAX_DOCUMENT_LENGTH, problemInFile, readDocument } from '../document/document.js';
 import type { FactInput, FactValue } from '../state.js';
 import { saysUnknown } from '../values/compare.js';
 import { type Row, csvRows, nameKey } from './csv.js';
@@ -11,24 +10,6 @@ export type FileFact = FactInput & { source?: string; reason?: string };
 /** Columns that people add for themselves. Any other unknown one may be a misspelt field, so it is refused. */
 const ASIDE = /^(?:remarks?|notes?|comments?)$/;
 const MEMBERS = ['field', 'value', 'unit', 'subject', 'group', 'source', 'reason'];
-
-export function decode(bytes: Uint8Array, file: string, noun = 'facts'): string {
-  if (bytes.length > MAX_DOCUMENT_LENGTH) {
-    throw new Problem('too-large', `${noun}-too-large`, `${file} is larger than 4 MB. Split it.`, { file });
-  }
-  try {
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-    if (!text.includes('\0')) return text;
-  } catch {
-    // Refused below.
-  }
-  throw new Problem(
-    'invalid',
-    `invalid-${noun}`,
-    `${file} is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).`,
-    { file },
-  );
-}
 
 function documentRows(text: string, file: string): Row[] {
   const { value, complain } = readDocument(text, file, 'facts');
@@ -101,6 +82,7 @@ function factsOf(
   if (members.has('field') || members.has('value')) {
     const stray = others.find(([, cell]) => cell !== '');
     if (stray) throw row.complain(stray[0], `is not part of a fact. Use only: ${MEMBERS.join(', ')}.`);
+    if (!members.has('value')) throw row.complain('value', 'is missing. Give each fact a field and a value.');
     const [value, unit] = [members.get('value'), members.get('unit')];
     const withUnit = unit && /\d$/.test(String(value)) ? `${String(value)} ${String(unit)}` : value;
     return [fact(members.get('field'), withUnit)];
@@ -111,8 +93,7 @@ function factsOf(
 }
 
 /** Reads a CSV, JSON or YAML file of facts. An error names the file and line, and no fact is returned. */
-export function readFacts(bytes: Uint8Array, fileName: string, contract?: Contract): FileFact[] {
-  const text = decode(bytes, fileName);
+export function readFacts(text: string, fileName: string, contract?: Contract): FileFact[] {
   const fields = new Map<string, string>();
   for (const [name, { label }] of Object.entries(contract?.fields ?? {})) fields.set(nameKey(label), name);
   for (const name of Object.keys(contract?.fields ?? {})) fields.set(nameKey(name), name);

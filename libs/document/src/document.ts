@@ -1,13 +1,12 @@
 import { Problem } from '@palimpsest/problem/problem.js';
 import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import { asTyped, fileTooLarge, MAX_DOCUMENT_BYTES } from './text.js';
 
 /** The keys and indexes that lead to a value. */
 export type Path = readonly (string | number)[];
 
 /** Says what is wrong with the value at a path, and where it was written. */
 export type Complain = (path: Path, reason: string) => Problem;
-
-export const MAX_DOCUMENT_LENGTH = 4 * 1024 * 1024;
 
 export function pathName(path: Path): string {
   return path
@@ -56,27 +55,29 @@ export function readDocument(
   file: string,
   noun: string,
 ): { value: unknown; complain: Complain } {
-  if (text.length > MAX_DOCUMENT_LENGTH) {
-    throw new Problem('too-large', `${noun}-too-large`, `${file} is larger than 4 MB. Split it.`, { file });
-  }
+  if (text.length > MAX_DOCUMENT_BYTES) throw fileTooLarge(file);
   const lines = new LineCounter();
-  const source = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const source = asTyped(text);
   const document = parseDocument(source, {
     lineCounter: lines,
     prettyErrors: false,
     merge: true,
+    // The parser's own check compares each key with every other.
+    uniqueKeys: false,
     logLevel: 'error',
   });
   const [error] = document.errors;
-  if (error) {
-    const reason = error.code === 'MULTIPLE_DOCS' ? 'it holds more than one document' : error.message;
-    throw problemInFile(
-      noun,
-      file,
-      lines.linePos(error.pos[0]).line,
-      `this is not valid YAML or JSON: ${reason}.`,
+  const refuse = (offset: number, reason: string): Problem => {
+    const { line } = lines.linePos(offset);
+    const pasted = source.split('\n', line)[line - 1]?.includes('\u00a0');
+    const advice = pasted ? ' The line holds a no-break space: type an ordinary one in its place.' : '';
+    return problemInFile(noun, file, line, `this is not valid YAML or JSON: ${reason}.${advice}`);
+  };
+  if (error)
+    throw refuse(
+      error.pos[0],
+      error.code === 'MULTIPLE_DOCS' ? 'it holds more than one document' : error.message,
     );
-  }
   const complain: Complain = (path, reason) => {
     const field = pathName(path) || `the ${noun} file`;
     return problemInFile(
@@ -88,6 +89,13 @@ export function readDocument(
     );
   };
   visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<string>();
+      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
+        if (seen.has(key.source!)) throw refuse(key.range![0], `the key ${key.source} appears twice`);
+        if (key.source !== '<<') seen.add(key.source!);
+      }
+    },
     Scalar(_, node) {
       if (typeof node.value === 'number' && String(node.value) !== node.source) node.value = node.source;
     },

@@ -1,4 +1,4 @@
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { Ajv, type ErrorObject, type FuncKeywordDefinition, type ValidateFunction } from 'ajv';
 import type { Complain, Path } from './document.js';
 
 const TYPE_NAMES: Record<string, string> = {
@@ -10,6 +10,11 @@ const TYPE_NAMES: Record<string, string> = {
   number: 'a number',
   null: 'null',
 };
+
+interface Place {
+  parentData?: Record<string | number, unknown>;
+  parentDataProperty: string | number;
+}
 
 function explain(error: ErrorObject, path: Path): [Path, string] {
   const params = error.params as Record<string, string>;
@@ -42,6 +47,21 @@ function explain(error: ErrorObject, path: Path): [Path, string] {
   }
 }
 
+/** Takes a listed word in any letter case, and puts the listed spelling in its place. */
+const ENUM: FuncKeywordDefinition = {
+  keyword: 'enum',
+  modifying: true,
+  errors: false,
+  validate(listed: unknown[], given: unknown, _schema?: unknown, place?: Place) {
+    if (listed.includes(given)) return true;
+    const isValue = typeof given === 'string' && place?.parentData?.[place.parentDataProperty] === given;
+    const meant =
+      isValue && listed.find((word) => String(word).toLowerCase() === given.normalize('NFKC').toLowerCase());
+    if (meant) place.parentData![place.parentDataProperty] = meant;
+    return Boolean(meant);
+  },
+};
+
 /** A check against a JSON Schema that reports the first fault in plain words. It compiles on first use. */
 export function schemaCheck<Checked>(schema: object): (value: unknown, complain: Complain) => Checked {
   let validate: ValidateFunction<Checked> | undefined;
@@ -51,7 +71,10 @@ export function schemaCheck<Checked>(schema: object): (value: unknown, complain:
       allowUnionTypes: true,
       strictTypes: false,
       validateSchema: false,
-    }).compile<Checked>(schema);
+    })
+      .removeKeyword('enum')
+      .addKeyword(ENUM)
+      .compile<Checked>(schema);
     if (validate(value)) return value;
     const error = validate.errors![0]!;
     let parent: unknown = value;

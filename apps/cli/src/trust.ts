@@ -1,0 +1,21 @@
+import { readText } from '@palimpsest/document/text.js';
+import { Problem } from '@palimpsest/problem/problem.js';
+import { existsSync } from 'node:fs';
+
+/** From a file or the text itself. Every key holds a `+`, so what has none was meant as a path. */
+export const readKey = async (given?: string): Promise<string | undefined> =>
+  given && (existsSync(given) || !given.includes('+') ? readText(given) : given);
+
+export const readCertificates = async (path?: string): Promise<string | undefined> =>
+  path === undefined ? undefined : readText(path);
+
+/** From a file or the text itself. Mail, editors and `$(…)` change line ends, which the signature covers. */
+export async function readCheckpoint(given?: string): Promise<string | undefined> {
+  if (given === undefined) return undefined;
+  if (!given.includes('\n') && !existsSync(given)) {
+    const message = `"${given}" is not a checkpoint's file. Give --since what \`palimpsest checkpoint\` printed.`;
+    throw new Problem('not-found', 'no-checkpoint', message);
+  }
+  const lines = (given.includes('\n') ? given : await readText(given)).trim().split(/\r\n?|\n/);
+  return lines.map((line) => `${line.trim()}\n`).join('');
+}

@@ -1,0 +1,60 @@
+import { createReadStream } from 'node:fs';
+import { Problem } from '@palimpsest/problem/problem.js';
+
+const MiB = 1024 * 1024;
+
+export const MAX_DOCUMENT_BYTES = 4 * MiB;
+
+/** Windows PowerShell redirects output as UTF-16, and marks it so. */
+const MARKED_ENCODINGS: Record<number, string> = { 0xfffe: 'utf-16le', 0xfeff: 'utf-16be' };
+
+/** UTF-8, or what a byte order mark declares. The mark is dropped, and no other encoding is guessed. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  const encoding = MARKED_ENCODINGS[(bytes[0]! << 8) | bytes[1]!] ?? 'utf-8';
+  try {
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    if (!text.includes('\0')) return text;
+  } catch {
+    // Refused below.
+  }
+  const message = `${file} is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).`;
+  throw new Problem('invalid', 'unreadable-file', message, { file });
+}
+
+/** With LF line ends, and without the code fence that a copy from a chat brings along. Lines keep their numbers. */
+export function asTyped(text: string): string {
+  const lines = text.replace(/^\ufeff/, '').split(/\r\n?|\n/);
+  const [first, last] = [lines.findIndex((line) => line.trim()), lines.findLastIndex((line) => line.trim())];
+  if (lines[first]?.startsWith('```') && lines[last]!.trim() === '```') lines[first] = lines[last] = '';
+  return lines.join('\n');
+}
+
+/** The system's refusal to read a path, in plain words. Any other error stays as it is. */
+export function unreadable(file: string, error: unknown): unknown {
+  const { code, syscall } = (error ?? {}) as NodeJS.ErrnoException;
+  if (!code || !syscall) return error;
+  const reason = { ENOENT: 'does not exist', EISDIR: 'is a folder' }[code] ?? `cannot be read (${code})`;
+  const message = `${file} ${reason}. Check the path and its permissions.`;
+  return new Problem('invalid', 'unreadable-file', message, { file });
+}
+
+export function fileTooLarge(file: string, maxBytes = MAX_DOCUMENT_BYTES): Problem {
+  const message = `${file} is larger than ${maxBytes / MiB} MiB. Split it.`;
+  return new Problem('too-large', 'file-too-large', message, { file });
+}
+
+/** The text of a file that someone hands in, or of standard input for `-`. */
+export async function readText(path: string, maxBytes = MAX_DOCUMENT_BYTES): Promise<string> {
+  const [file, source] = path === '-' ? ['standard input', process.stdin] : [path, createReadStream(path)];
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of source as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > maxBytes) throw fileTooLarge(file, maxBytes);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+  return decodeText(Buffer.concat(chunks), file);
+}
