@@ -14,7 +14,6 @@ fields:
     <<: &protocol-record
       authority: The approved protocol in the document system
       identity: The protocol number and version
-      access: [reviewer, inspector]
       continuity: Eligibility and dosing decisions, and drafting amendments
       recovery: Read the protocol again with get_protocol
       owner: Clinical operations

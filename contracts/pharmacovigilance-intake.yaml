@@ -14,7 +14,6 @@ fields:
     <<: &case-record
       authority: The safety database
       identity: The case number and its version
-      access: [reviewer, inspector]
       continuity: Drafting and submitting the report
       recovery: Read the case again with get_case
       owner: Pharmacovigilance operations

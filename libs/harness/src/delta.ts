@@ -26,7 +26,7 @@ export interface Delta {
 
 /** Parts of a contract that neither the screen, the probes nor the oracle read. */
 const PAPERWORK =
-  /^contract\.(?:id|title|workflow|intendedUse|risk|policy\.(?!maxAttempts)|fields\.[^.]+\.(?:authority|identity|meaning|access|continuity|recovery|owner|retention|record)$)/;
+  /^contract\.(?:id|title|workflow|intendedUse|risk|policy\.(?!maxAttempts)|fields\.[^.]+\.(?:authority|identity|meaning|continuity|recovery|owner|retention|record)$)/;
 const REPORTING = /^(?:name|provenance|thresholds|notApplicable|drills)\b/;
 const CONFIGURATION = /^(?:model|platform|system|tools|builder|contract)\b/;
 

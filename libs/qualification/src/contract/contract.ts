@@ -27,7 +27,6 @@ export interface Field {
   authority?: string;
   identity?: string;
   meaning?: string;
-  access?: string[];
   continuity?: string;
   recovery?: string;
   owner?: string;

@@ -14,6 +14,11 @@ describe('a contract', () => {
     });
   });
 
+  it('cannot promise that only some roles read a field', () => {
+    const text = `${MINIMAL}  patient: { type: text, access: [reviewer] }\n`;
+    expect(() => parseContract(text, 'c.yaml')).toThrow(/line 5.*fields.patient.access.*cannot be enforced/);
+  });
+
   it('reads the same with a BOM and CRLF, and as JSON indented with tabs', () => {
     const contract = parseContract(MINIMAL, 'c.yaml');
     expect(parseContract(`\ufeff${MINIMAL.replaceAll('\n', '\r\n')}`, 'c.yaml')).toEqual(contract);

@@ -11,6 +11,17 @@ export const contractSchema: object = schema;
 
 const checkShape = schemaCheck<WrittenContract>(schema);
 
+/** A value also stands in messages and summaries, in any words, so no list of readers could be kept to. */
+function refuseAccessLists(value: unknown, complain: Complain): void {
+  const fields = (value as { fields?: Record<string, unknown> } | null | undefined)?.fields;
+  const [name] = Object.entries(fields ?? {}).find(([, field]) => Object.hasOwn(field ?? {}, 'access')) ?? [];
+  if (name === undefined) return;
+  throw complain(
+    ['fields', name, 'access'],
+    'cannot be enforced: whoever reads a scope reads all its values. Remove it, and give restricted work a scope of its own.',
+  );
+}
+
 function checkFields(contract: Contract, complain: Complain): void {
   for (const [name, field] of Object.entries(contract.fields)) {
     const at = (key: string) => ['fields', name, key];
@@ -87,6 +98,7 @@ function checkProbes(contract: Contract, complain: Complain): void {
 
 /** Checks a contract and applies its defaults. `complain` words the error, for one that sits within a file. */
 export function checkContract(value: unknown, complain: Complain = complainAbout('contract')): Contract {
+  refuseAccessLists(value, complain);
   const contract = withDefaults(checkShape(value, complain));
   checkFields(contract, complain);
   checkTools(contract, complain);
