@@ -82,3 +82,36 @@ test('wherever an ungated client goes back to, each call is recorded and the bra
   });
   expect(await gate.violations()).toEqual([]);
 });
+
+test('an old call that is posted again changes nothing, whatever has happened since', async () => {
+  const gate = await gateFixture();
+  const { id } = await startConversation(gate.workspace, gate.app, { configuration: { model: MODEL } });
+  const post = (line) => recordExchange(gate.workspace, gate.app, id, { exchange: RawJson.of(line) });
+  const posted = [];
+  const call = async (messages, content, { responseId = `msg_${posted.length}`, ...more } = {}) => {
+    const response = {
+      id: responseId,
+      role: 'assistant',
+      content,
+      stop_reason: more.compaction ? 'compaction' : 'end_turn',
+    };
+    const line = { request: { model: MODEL, messages, ...more }, status: 200, response };
+    posted.push([line, await post(line)]);
+    const size = await gate.workspace.ledger.size();
+    for (const [old, { branch, deviations }] of posted)
+      expect(await post(old)).toMatchObject({ branch, deviations });
+    expect(await gate.workspace.ledger.size()).toBe(size);
+    return [...messages, { role: 'assistant', content }];
+  };
+  const asked = (history, content) => [...history, { role: 'user', content }];
+  const first = await call(asked([], 'q1'), [text('a1')]);
+  await call(asked(first, 'q2'), [text('a2')]);
+  // A gateway may give every reply one id.
+  const regenerated = await call(asked(first, 'q2'), [text('another a2')], { responseId: 'msg_1' });
+  expect(await gate.branch(id)).toEqual(regenerated);
+  const block = { type: 'compaction', content: 'Summary', signature: 'sig' };
+  const compacted = await call(regenerated, [block], { compaction: { type: 'summarize' } });
+  const last = await call(asked(compacted.slice(-1), 'q3'), [text('a3')]);
+  expect(await gate.branch(id)).toEqual(last);
+  expect(await gate.violations()).toEqual([]);
+});

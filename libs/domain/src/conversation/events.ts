@@ -84,6 +84,8 @@ export interface ConversationEvents {
       configuration: number | null;
       /** The client matched the call to this conversation by its history. */
       inferred?: true;
+      /** A keyed fingerprint of the call's id and reply, by which a repeat is known. */
+      call?: string;
     };
     body: { status: number; requestId?: string; betas?: string[]; parameters: RawJson; response?: RawJson };
   };

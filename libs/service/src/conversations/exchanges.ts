@@ -16,6 +16,7 @@ import type { Workspace } from '../workspace.js';
 import { contentOf, readMessages } from './branch-messages.js';
 import { configurationAt } from './configuration.js';
 import { onConversation, refuseImported } from './on-conversation.js';
+import { callKey, earlierCall, isOrdinaryTurn, reachesTheEnd } from './repeated-call.js';
 import { type ConversationTransaction, resolveConversation } from './resolve.js';
 import { recordSteps } from './steps.js';
 
@@ -39,7 +40,10 @@ export interface ExchangeReceipt extends Receipt {
 
 const CANDIDATES_REMEMBERED = 16;
 
-/** Records one API call: whatever is new in its request, how it departs from the branch, and its reply. */
+/**
+ * Records one API call: whatever is new in its request, how it departs from the branch, and its reply.
+ * A call that is on the record already adds nothing, and gets its first receipt.
+ */
 export async function recordExchange(
   workspace: Workspace,
   caller: Caller,
@@ -49,7 +53,8 @@ export async function recordExchange(
   const { base, occurredAt, overtaken } = input;
   let outcome: Omit<ExchangeReceipt, keyof Receipt> | undefined;
   let decidedAt = Infinity;
-  const receipt = await onConversation(workspace, caller, id, RECORDERS, async (transaction) => {
+  let earlier: Receipt | undefined;
+  const latest = await onConversation(workspace, caller, id, RECORDERS, async (transaction) => {
     const { state } = transaction;
     decidedAt = transaction.revision;
     refuseImported(transaction);
@@ -61,9 +66,13 @@ export async function recordExchange(
         'The branch is no longer as `base` says. Send the whole request.',
       );
     }
-    const steps = await stepsOf(transaction, exchange, input);
+    const { steps, view } = await stepsOf(transaction, exchange, input);
+    const call = callKey(transaction, exchange);
+    if (call && view && !isOrdinaryTurn(steps))
+      earlier = await earlierCall(transaction, call, reachesTheEnd(view, exchange, base?.count));
+    if (earlier) return;
     const messages = steps.flatMap((step) => (step.kind === 'message' ? step.message : []));
-    const marks = { late: input.late || undefined, inferred: input.inferred || undefined, overtaken };
+    const marks = { late: input.late || undefined, inferred: input.inferred || undefined, overtaken, call };
     await withMappedFacts(workspace, transaction, messages, () =>
       recordSteps(
         transaction,
@@ -74,6 +83,7 @@ export async function recordExchange(
     const deviations = steps.flatMap((step) => (step.kind === 'deviation' ? step.deviation : []));
     outcome = { branch: { count: state.branch.count, context: state.context }, deviations };
   });
+  const receipt = earlier ?? latest;
   const fresh = receipt.revision > decidedAt ? outcome : undefined;
   return { ...receipt, ...(fresh ?? (await earlierOutcome(workspace, caller, receipt))) };
 }
@@ -82,10 +92,10 @@ async function stepsOf(
   transaction: ConversationTransaction,
   exchange: Exchange,
   { base, exchange: line }: ExchangeInput,
-): Promise<Step[]> {
+): Promise<{ steps: Step[]; view?: HistoryView }> {
   // Its answer counts, and is billed, where `postTo` says.
   if (await isGateRequest(transaction, exchange))
-    return [{ kind: 'note', about: 'gate-request', record: line.with({ request: undefined }) }];
+    return { steps: [{ kind: 'note', about: 'gate-request', record: line.with({ request: undefined }) }] };
   // A summary in the request must be compared with those on record, so the branch is read.
   const skipped = messagesSent(exchange)?.some(compactionBlockOf) ? 0 : base?.count;
   const { lastMessage, branch } = transaction.state;
@@ -94,10 +104,11 @@ async function stepsOf(
       ? undefined
       : await eventAt<'message.appended'>(transaction, lastMessage);
   const postsTurns = last && last.envelope.meta.exchange === undefined;
-  return reconcile(await historyView(transaction, skipped), exchange, { base: base?.count, postsTurns });
+  const view = await historyView(transaction, skipped);
+  return { steps: reconcile(view, exchange, { base: base?.count, postsTurns }), view };
 }
 
-/** For a repeated idempotency key: the reply is worked out again from the events that it appended. */
+/** For a repeated key or call: the reply is worked out again from the events that it appended. */
 async function earlierOutcome(workspace: Workspace, caller: Caller, { stream, position, revision }: Receipt) {
   const { state } = await workspace.streams.readAt(
     await resolveConversation(workspace, caller, stream),

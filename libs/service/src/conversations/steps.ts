@@ -30,14 +30,14 @@ export const appended = (message: Message, meta: object = {}): Draft<'message.ap
 export async function recordSteps(
   transaction: ConversationTransaction,
   steps: readonly Step[],
-  { inferred, overtaken, ...marks }: Marks & { inferred?: true; overtaken?: boolean },
+  { inferred, overtaken, call, ...marks }: Marks & { inferred?: true; overtaken?: boolean; call?: string },
 ): Promise<void> {
   let exchange: number | undefined;
   for (const step of steps) {
     const draft = await draftFor(transaction, step, exchange);
     if (overtaken && draft.type === 'exchange.recorded')
       draft.meta.sent = beforeCommit(transaction.state, draft.meta.sent);
-    const meta = { ...draft.meta, ...marks, ...(step.kind === 'exchange' && { inferred }) };
+    const meta = { ...draft.meta, ...marks, ...(step.kind === 'exchange' && { inferred, call }) };
     const revision = transaction.record({ ...draft, meta, occurredAt: step.occurredAt } as Draft);
     if (step.kind === 'exchange') exchange = revision;
     if (step.kind === 'compaction' && draft.type === 'compaction.ungated' && step.summary && !step.resumed) {
