@@ -149,6 +149,9 @@ export async function adjudicateRun(
   input: { probes: string[]; judgement: Judgement; reason: string },
 ): Promise<Receipt> {
   const run = await resolveRun(workspace, signer.caller, id, RUN_ADJUDICATORS);
+  const { idempotency } = signer.caller;
+  // The checks below would refuse a retry, which must get the first receipt.
+  const isRetry = idempotency && (await workspace.ledger.recall(idempotency));
   const scored = scoreProbes(await readRecord(workspace.ledger, run.stream));
   const probes = new Map(
     scored.flatMap((each) =>
@@ -156,7 +159,7 @@ export async function adjudicateRun(
     ),
   );
   if (input.probes.length === 0) throw invalidField('probes', 'must name a probe, as the card lists them.');
-  const over = input.probes.map((name) => {
+  const over = (isRetry ? [] : input.probes).map((name) => {
     const { result, compare, revision = 0, adjudication } = probes.get(name) ?? {};
     if (adjudication)
       throw new Problem('conflict', 'already-signed', `${name} is adjudicated. Withdraw that first.`);

@@ -7,6 +7,10 @@ import { scratchServer } from '../../support/server.js';
 import { ROUTES } from './route-table.js';
 import { contractNamed, storyOf } from './story.js';
 
+/** The first records no result, and the others end the session that could repeat them. */
+const UNKEYED = ['/v1/me/totp', '/v1/me/password', '/v1/sessions/end'];
+const SHOWN_ONCE = ['/v1/tokens', '/v1/accounts/{user}/invitations'];
+
 let world, outsiders, openApi, stop;
 
 async function callersIn(server, scope) {
@@ -72,12 +76,12 @@ test('the table has a row for each route of the OpenAPI document', () => {
 });
 
 describe.each(Object.entries(ROUTES))('%s', (route, row) => {
-  test('refuses whom and what it should, and then succeeds as documented', async () => {
+  test('refuses whom and what it should, and then succeeds as documented, once for each key', async () => {
     const { server, callers } = world;
     const { wrong, elsewhere = 404, bad, open } = row;
     const [method, template] = route.split(' ');
     const [path, body, caller = open ? server.client() : callers[row.as]] = await row.call(world);
-    const send = (client, request = [path, body]) => client.send(method, ...request);
+    const send = (client, [to, json] = [path, body], headers) => client.send(method, to, json, headers);
     expect(path).toMatch(new RegExp(`^${template.replace(/\{\w+\}/g, '[^/]+')}(\\?|$)`));
 
     if (!open) expectProblem(await send(server.client()), { status: 401, code: 'token-required' });
@@ -95,7 +99,8 @@ describe.each(Object.entries(ROUTES))('%s', (route, row) => {
     }
     if (row.endless) return;
 
-    const reply = await send(caller);
+    const keyed = () => send(caller, undefined, { 'idempotency-key': 'once' });
+    const reply = await keyed();
     expect(reply.status, reply.text).toBe(row.status ?? (method === 'POST' ? 201 : 200));
     const { requestBody, responses } = openApi.paths[template][method.toLowerCase()];
     if (body) expectDocumented(requestBody.content['application/json'].schema, body);
@@ -103,6 +108,15 @@ describe.each(Object.entries(ROUTES))('%s', (route, row) => {
     const [mediaType] = reply.headers.get('content-type').split(';');
     expect(content).toHaveProperty([mediaType]);
     if (mediaType === 'application/json') expectDocumented(content[mediaType].schema, reply.body);
+    if (method !== 'POST' || open || UNKEYED.includes(template)) return;
+
+    const { ledger } = server.workspace;
+    const from = await ledger.size();
+    const again = await keyed();
+    if (SHOWN_ONCE.includes(template)) expectProblem(again, { status: 409, code: 'secret-shown-once' });
+    else expect(again.status, again.text).toBe(reply.status);
+    for await (const page of ledger.read({ from }))
+      expect(page.map(({ envelope }) => envelope.type).filter((type) => type !== 'content.read')).toEqual([]);
   });
 });
 

@@ -75,15 +75,18 @@ export async function authenticateSigner(
   if (isOperator && !username) throw invalidField('username', 'must name the person who signs.');
   const named = accountStream(workspace.ledger, username ?? caller.actor);
   const found = await findAccount(workspace, isOperator ? named : caller.actor);
+  const signerOf = async (account: Account): Promise<Signer> => ({
+    caller: isOperator ? { ...caller, ...callerOf(account, workspace.clock()) } : caller,
+    name: (await namesOf(workspace.ledger, account.stream)).name,
+    method: signsWith(account.state),
+    zone,
+  });
+  // A retry has a spent code or proof. Its key is taken, so it can only be told of the first signing.
+  if (found && caller.idempotency && (await workspace.ledger.recall(caller.idempotency)))
+    return signerOf(found);
   const evidence = await evidenceOf(workspace, caller, found, credentials);
   const refusal = await refusalFor(workspace, found, named);
-  const account = await recordAttempt(
-    workspace,
-    found,
-    { purpose: 'signing', by: caller, refusal },
-    evidence,
+  return signerOf(
+    await recordAttempt(workspace, found, { purpose: 'signing', by: caller, refusal }, evidence),
   );
-  const { name } = await namesOf(workspace.ledger, account.stream);
-  const signer = isOperator ? { ...caller, ...callerOf(account, workspace.clock()) } : caller;
-  return { caller: signer, name, method: signsWith(account.state), zone };
 }

@@ -21,6 +21,7 @@ import { reportFiles } from '../report/files.js';
 import { toNewEvent } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 import { readSelection, readSelectionBytes } from './read-selection.js';
+import { earlierExport, exportChanged } from './repeat.js';
 import { selectStreams, type Selection, type SelectionRequest } from './selection.js';
 
 export interface ExportRequest extends SelectionRequest {
@@ -51,6 +52,7 @@ const MAX_TEXT_CHARACTERS = 1000;
 /**
  * Records the export, then streams its zip and ends `output`. A refusal leaves `output` untouched.
  * An export that fails later stays on the record, since part of it may have left.
+ * A repeated idempotency key gets the first export again, and records nothing.
  */
 export async function exportPacket(
   workspace: Workspace,
@@ -61,17 +63,23 @@ export async function exportPacket(
   const { ledger } = workspace;
   checkTexts(request);
   const sinceSize = request.since === undefined ? undefined : await sizeOfOwn(ledger, request.since);
-  const selection = await selectStreams(workspace, caller, request);
+  const earlier = await earlierExport(ledger, caller);
+  const selection = await selectStreams(workspace, caller, request, earlier);
   const { scope, streams } = selection;
   const redacted = request.redact === true;
   const files = PAYLOAD_FILES.map(({ path }) => path);
   const contents = formatContents({ format: PACKET_FORMAT, scope, redacted, files, streams });
 
+  const event = exportEvent(request, selection, contents);
+  if (earlier && earlier.contents !== event.meta.contents) throw exportChanged();
+
   const {
     stream: id,
     position,
     leaf,
+    replayed,
   } = await ledger.append({
+    idempotency: caller.idempotency,
     actor: caller.actor,
     rules: RULES_VERSION,
     reads: caller.account && [caller.account],
@@ -81,10 +89,11 @@ export async function exportPacket(
         stream: newStream('export'),
         scope,
         expected: NO_STREAM,
-        events: [toNewEvent(exportEvent(request, selection, contents))],
+        events: [toNewEvent(event)],
       },
     ],
   });
+  if (replayed && !earlier) return exportPacket(workspace, caller, request, output);
   const checkpoint = await ledger.checkpoint();
   const own: PinnedStream = { stream: id, revision: 0, leaf, role: 'supporting', withheld: [] };
   const all = { order: [...selection.order, own] };

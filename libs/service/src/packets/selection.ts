@@ -32,15 +32,20 @@ export interface Selection {
   order: PinnedStream[];
 }
 
-/** Pins the chosen conversations, their subagents, the caller's account, and all that those rely on. */
+/**
+ * Pins the chosen conversations, their subagents, the caller's account, and all that those rely on.
+ * `earlier` is an export to make again: the ledger's size at the time, and the streams that it held.
+ */
 export async function selectStreams(
   workspace: Workspace,
   caller: Caller,
   request: SelectionRequest,
+  earlier?: { size: number; streams: string[] },
 ): Promise<Selection> {
   const choice = await chooseStreams(workspace, caller, request);
-  const size = await workspace.ledger.size();
-  const chosen = new Set(choice.streams);
+  const size = earlier?.size ?? (await workspace.ledger.size());
+  const held = earlier && new Set(earlier.streams);
+  const chosen = new Set(choice.streams.filter((stream) => held?.has(stream) ?? true));
   const needed = new Set([LEDGER_STREAM, ...chosen]);
   if (isStreamId('account', caller.actor)) needed.add(caller.actor);
   /** The accounts and subjects that a disclosed event names. */

@@ -52,9 +52,8 @@ export async function confirmEnrolment(
       'code',
       "is not what the authenticator should show. Check it, and the device's clock.",
     );
-  const holder = { ...caller, idempotency: undefined };
   let replaced: string | undefined;
-  const receipt = await onAccount(workspace, holder, caller.actor, async (transaction) => {
+  const receipt = await onAccount(workspace, caller, caller.actor, async (transaction) => {
     const { password, totp } = transaction.state;
     if (password?.revision !== begun.password || totp?.revision !== begun.totp) throw lapsed();
     replaced = totp?.credential;
