@@ -85,17 +85,98 @@ test('an admin who resets a signer can neither read nor sign as them', async () 
 });
 
 test("an admin cannot take a business role, make a person's token, or make a second admin alone", async () => {
-  const { server, admin } = await setUp();
-  const { username: user } = await server.as('inspector');
+  const { admin } = await setUp();
   expect(await codeOf(admin.post(`/v1/accounts/${admin.username}/grants`, { role: 'inspector' }))).toBe(
     'roles-apart',
   );
-  expect(await codeOf(admin.post('/v1/tokens', { role: 'inspector', name: 'mine', user }))).toBe('own-work');
+  const { username: watcher } = await admin.ok('/v1/accounts', {
+    username: 'watcher',
+    grants: [{ role: 'monitor' }],
+  });
+  expect(await codeOf(admin.post('/v1/tokens', { role: 'monitor', name: 'mine', user: watcher }))).toBe(
+    'own-work',
+  );
   expect(await codeOf(admin.post('/v1/tokens', { role: 'admin', name: 'mine' }))).toBe(
     'second-person-required',
   );
   const second = await admin.ok('/v1/accounts', { username: 'second', grants: [{ role: 'admin' }] });
   expect(second).toMatchObject({ grants: [], pending: [{ role: 'admin' }] });
+});
+
+test('an admin alone gets no token that reads: an application owner makes it, for a service that the admin added', async () => {
+  const { server, admin, app } = await setUp();
+  for (const terms of [
+    { role: 'app' },
+    { role: 'validator' },
+    { role: 'inspector' },
+    { role: 'app', user: app.username },
+  ])
+    expect(await codeOf(admin.post('/v1/tokens', { name: 'mine', ...terms }))).toBe('second-person-required');
+
+  const owner = await server.person('application-owner');
+  const wanted = { role: 'app', name: 'agent', user: 'agent' };
+  expect((await owner.post('/v1/tokens', { ...wanted, user: undefined })).body.field).toBe('user');
+  await admin.ok('/v1/accounts', { username: 'agent', kind: 'service', grants: [{ role: 'app' }] });
+  const outsider = await server.person('application-owner', { scope: 'elsewhere' });
+  expect(await codeOf(outsider.post('/v1/tokens', wanted))).toBe('role-required');
+  const { token } = await owner.ok('/v1/tokens', wanted);
+  expect((await server.client(token).get('/v1/conversations')).status).toBe(200);
+  expect(await codeOf(owner.post(`/v1/tokens/${admin.id}/revoke`, {}))).toBe('role-required');
+});
+
+test('an admin cannot read as an inspector whom they invented or reset', async () => {
+  const { server, admin, owner, signIn, reset, confirm } = await setUp();
+  await admin.ok('/v1/accounts', { username: 'invented', grants: [{ role: 'inspector' }] });
+  for (const username of ['invented', (await server.person('inspector')).username]) {
+    await reset(username, password);
+    const session = await signIn(username);
+    expect((await session.get('/v1/conversations')).status).toBe(403);
+    await confirm(owner, username);
+    expect((await session.get('/v1/conversations')).status).toBe(200);
+    const [{ expiresAt }] = (await admin.ok(`/v1/accounts/${username}`)).grants;
+    expect((Date.parse(expiresAt) - Date.now()) / 86_400_000).toBeCloseTo(90, 0);
+  }
+});
+
+test('a username is never used again, in any letter case, even once it is disabled', async () => {
+  const { admin } = await setUp();
+  await admin.ok('/v1/accounts', { username: 'leaver' });
+  await admin.ok('/v1/accounts/leaver/disable', {});
+  for (const username of ['leaver', 'LEAVER', ' leaver '])
+    expect(await codeOf(admin.post('/v1/accounts', { username }))).toBe('account-exists');
+  expect(await codeOf(admin.post('/v1/accounts/leaver/invitations', {}))).toBe('account-disabled');
+});
+
+test('a signing that is sent again gets its first result, and its key signs nothing else', async () => {
+  const { server, waiting } = await setUp();
+  const [approve, reviewer] = [await waiting(), await server.person('reviewer')];
+  const key = { 'idempotency-key': 'once' };
+  await approve(reviewer, { password }, key);
+  const size = await server.workspace.ledger.size();
+  expect((await approve(reviewer, { password, code: '000000' }, key)).status).toBe(201);
+  expect(await codeOf(approve(reviewer, { password: 'wrong', decision: 'reject' }, key))).toBe(
+    'idempotency-conflict',
+  );
+  expect(await server.workspace.ledger.size()).toBe(size);
+});
+
+test('a packet that is asked for again under its key is the same export', async () => {
+  const { server, app } = await setUp();
+  const start = (id) =>
+    app.ok('/v1/conversations', { id, subjects: ['PV-1'], configuration: { model: 'm' } });
+  const exported = (more) =>
+    app.post('/v1/packets', { subject: 'PV-1', ...more }, { 'idempotency-key': 'once' });
+  await start('first');
+  const replies = await Promise.all([exported(), exported()]);
+  await start('second');
+  await app.ok('/v1/conversations/first/messages', { messages: [{ role: 'user', content: 'Later.' }] });
+  replies.push(await exported());
+  const results = [];
+  for (const { bytes } of replies)
+    results.push((await app.post('/v1/packets/verify', bytes, { 'content-type': 'application/zip' })).body);
+  expect(results).toMatchObject(Array(3).fill({ ok: true, counts: results[0].counts }));
+  expect(await eventsOf(server, 'packet.exported')).toHaveLength(1);
+  expect(await codeOf(exported({ redact: true }))).toBe('idempotency-conflict');
 });
 
 test("a token alone, a wrong password or another's password does not sign, and each failure is recorded", async () => {
@@ -122,8 +203,8 @@ test('no password or secret reaches the ledger, not even an idempotency fingerpr
   const key = { 'idempotency-key': 'once' };
   for (let tries = 0; tries < 2; tries++)
     expect((await approve(reviewer, { password }, key)).status).toBe(201);
-  const { token } = await admin.ok('/v1/tokens', { role: 'app', name: 'agent' }, key);
-  expect(await codeOf(admin.post('/v1/tokens', { role: 'app', name: 'agent' }, key))).toBe(
+  const { token } = await admin.ok('/v1/tokens', { role: 'monitor', name: 'agent' }, key);
+  expect(await codeOf(admin.post('/v1/tokens', { role: 'monitor', name: 'agent' }, key))).toBe(
     'secret-shown-once',
   );
   await reviewer.ok('/v1/me/password', { password, newPassword: `new ${password}` }, key);

@@ -320,7 +320,7 @@ export const ROUTES = {
   },
   'POST /v1/tokens': {
     ...administering('', {}, { scope: 'no spaces' }),
-    call: () => ['/v1/tokens', { role: 'app', name: 'agent', scope }],
+    call: () => ['/v1/tokens', { role: 'monitor', name: 'watcher', scope }],
   },
   'GET /v1/tokens': { as: 'admin', elsewhere: 'filtered', call: () => ['/v1/tokens'] },
   'POST /v1/tokens/{id}/revoke': {

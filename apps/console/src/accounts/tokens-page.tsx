@@ -1,3 +1,4 @@
+import { ADMINS } from '@palimpsest/domain/access/authority.js';
 import type { IssuedToken } from '@palimpsest/service/access/tokens.js';
 import { useState } from 'react';
 import type { TokensDto } from '../../../server/src/access/access.dto.js';
@@ -12,11 +13,27 @@ import { Lines, Table } from '../design/table.js';
 import { Copyable } from '../design/text.js';
 import { Time } from '../design/time.js';
 import { label, scopeName } from '../design/words.js';
+import { useHolds } from '../shell/me.js';
 import { GrantFields } from './grants.js';
 
 export function TokensPage() {
   const tokens = useRead<TokensDto>('/v1/tokens');
   const [issued, setIssued] = useState<IssuedToken>();
+  const isAdmin = useHolds(ADMINS);
+  const add = (
+    <FormButton
+      name="Add a service"
+      title="Add a service"
+      submit="Add"
+      onSubmit={({ username, ...grant }) =>
+        post('/v1/accounts', { username, kind: 'service', grants: [grant] })
+      }
+    >
+      <p>An application owner then makes its token, since an admin may read no content.</p>
+      <Field label="Username" name="username" hint="Such as intake-agent." required />
+      <GrantFields lasts="Optional." />
+    </FormButton>
+  );
   const make = (
     <FormButton
       name="Make a token"
@@ -26,11 +43,21 @@ export function TokensPage() {
       onSubmit={(values) => post<IssuedToken>('/v1/tokens', values).then(setIssued)}
     >
       <Field label="Name" name="name" hint="What it is for, such as intake-agent." required />
+      {!isAdmin && <Field label="Service" name="user" hint="Its username, as an admin added it." required />}
       <GrantFields lasts="Every token does." />
     </FormButton>
   );
   return (
-    <Page title="Tokens" lead="Apps and scripts use tokens. A token never signs." actions={make}>
+    <Page
+      title="Tokens"
+      lead="Apps and scripts use tokens. A token never signs."
+      actions={
+        <>
+          {isAdmin && add}
+          {make}
+        </>
+      }
+    >
       {issued && (
         <Notice tone="good" title="Copy the token now: it is not shown again">
           <Copyable key={issued.id} text={issued.token} />

@@ -76,7 +76,7 @@ function User({ account }: { account: AccountView }) {
       submit="Grant"
       onSubmit={change(account, 'grants')}
     >
-      <p>A role that signs or administers waits until a second person confirms it.</p>
+      <p>A person's role, other than monitor, waits until a second person confirms it.</p>
       <GrantFields lasts="Optional." />
       <Reason />
     </FormButton>

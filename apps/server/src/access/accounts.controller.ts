@@ -22,7 +22,7 @@ import {
   RevocationDto,
 } from './access.dto.js';
 
-const WAITS = 'A signing role, or admin, waits in `pending` until a second person confirms it.';
+const WAITS = "A person's role, other than monitor, waits in `pending` until a second person confirms it.";
 
 @ApiTags('Accounts')
 @Controller('v1/accounts')
@@ -87,7 +87,7 @@ export class AccountsController {
 
   @Records(':user/invitations', {
     summary: 'Make a one-time secret with which a person sets a password',
-    description: "Once it is used, the person's signing roles wait for a second person.",
+    description: "Once it is used, the person's roles wait for a second person.",
     roles: ADMINS,
     reply: InvitationDto,
   })

@@ -1,5 +1,6 @@
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { TOKEN_ISSUERS } from '@palimpsest/domain/access/authority.js';
 import { listTokens } from '@palimpsest/service/access/directory.js';
 import { createToken, revokeToken } from '@palimpsest/service/access/tokens.js';
 import type { Caller } from '@palimpsest/service/caller.js';
@@ -7,7 +8,6 @@ import { Workspace } from '@palimpsest/service/workspace.js';
 import { Who } from '../http/caller.js';
 import { ReasonDto, ReceiptDto } from '../http/replies.dto.js';
 import { Reads, Records } from '../http/route.js';
-import { ADMINS } from '@palimpsest/service/access/administration.js';
 import { IssuedTokenDto, NewTokenDto, TokensDto } from './access.dto.js';
 
 @ApiTags('Tokens')
@@ -17,8 +17,9 @@ export class TokensController {
 
   @Records('', {
     summary: 'Make a token for a service',
-    description: 'People get theirs by signing in.',
-    roles: ADMINS,
+    description:
+      "An admin makes a monitor's token, and an application owner one that reads content. People get theirs by signing in.",
+    roles: TOKEN_ISSUERS,
     reply: IssuedTokenDto,
   })
   createToken(@Who() caller: Caller, @Body() body: NewTokenDto): Promise<IssuedTokenDto> {

@@ -12,8 +12,12 @@ export const SIGNING_ROLES: readonly Role[] = [
   'workflow-owner',
 ];
 
-/** An admin who could make another admin alone could be their own second person. */
-export const needsSecondPerson = (role: Role): boolean => role === 'admin' || SIGNING_ROLES.includes(role);
+/**
+ * An admin could accept their own invitation, and so sign, read, or be their own second person.
+ * A service only reads by a token, which is not the admin's to make.
+ */
+export const needsSecondPerson = ({ kind }: Pick<AccountState, 'kind'>, role: Role): boolean =>
+  kind === 'person' ? role !== 'monitor' : role === 'admin' || SIGNING_ROLES.includes(role);
 
 export interface RoleGrant extends GrantTerms {
   revision: number;
@@ -54,9 +58,11 @@ export function signsWith({ identity, totp }: AccountState): Signature['method']
 }
 
 /** The operator, who may have to let the only admin back in, suspends signing alone. */
-export const isSuspended = ({ reset }: AccountState, role: Role): boolean =>
+export const isSuspended = ({ kind, reset }: AccountState, role: Role): boolean =>
   reset !== undefined &&
-  (reset.by.every((actor) => actor === OPERATOR) ? SIGNING_ROLES.includes(role) : needsSecondPerson(role));
+  (reset.by.every((actor) => actor === OPERATOR)
+    ? SIGNING_ROLES.includes(role)
+    : needsSecondPerson({ kind }, role));
 
 export const awaitsConfirmation = (state: AccountState): boolean =>
   [...state.grants, ...state.requests].some(({ role }) => isSuspended(state, role));
@@ -104,7 +110,7 @@ function grantViolation(
   );
   if (violation || event.type === 'role.requested') return violation;
   if (event.meta.request === undefined) {
-    const alone = event.actor === OPERATOR || development || !needsSecondPerson(role);
+    const alone = event.actor === OPERATOR || development || !needsSecondPerson(state, role);
     return unless(alone, 'second-person-required', `Granting ${role} takes a second person.`);
   }
   const request = state.requests.find(
@@ -149,10 +155,10 @@ function replaceCredential(
 ): void {
   const invitation = by === 'invitation' ? state.invitation : undefined;
   const helper = invitation?.by ?? OPERATOR;
-  // A first one needs no confirming where it is the set-up, or where each signing role has yet to be confirmed.
+  // A first one needs no confirming where it is the set-up, or where each role has yet to be confirmed.
   const isFirst =
     credentialOf(state) === undefined &&
-    (helper === OPERATOR || !state.grants.some(({ role }) => needsSecondPerson(role)));
+    (helper === OPERATOR || !state.grants.some(({ role }) => needsSecondPerson(state, role)));
   if (invitation?.resetTotp) delete state.totp;
   delete state.password;
   delete state.identity;
@@ -171,7 +177,7 @@ function grant(state: AccountState, { revision, actor, meta }: Occurrence<'role.
   const { request, ...terms } = meta;
   state.requests = without(state.requests, request);
   state.grants.push({ ...terms, revision });
-  if (!state.invitedBy || !needsSecondPerson(terms.role)) return;
+  if (!state.invitedBy || !needsSecondPerson(state, terms.role)) return;
   // The operator's grant says who should hold the role, and not who accepted an admin's invitation.
   if (request === undefined && actor === OPERATOR) state.reset = { revision, by: [state.invitedBy] };
   delete state.invitedBy;
@@ -181,7 +187,7 @@ const without = <T extends { revision: number }>(items: T[], gone: number | unde
   items.filter(({ revision }) => revision !== gone);
 
 export const account: Aggregate<AccountState> = {
-  name: 'account/4',
+  name: 'account/5',
   initial: () => ({ kind: null, grants: [], requests: [], tokens: [] }),
 
   violation(state, event, marks) {

@@ -3,6 +3,8 @@ import { CUSTODIANS, HOLDERS } from '../retention/schedule.js';
 import type { Role } from './roles.js';
 
 export const ADMINS: readonly Role[] = ['admin'];
+/** Those who make tokens, each for some roles. */
+export const TOKEN_ISSUERS: readonly Role[] = ['admin', 'application-owner'];
 /** Those who may be the second person. */
 export const CONFIRMERS: readonly Role[] = [
   'admin',

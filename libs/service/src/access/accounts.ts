@@ -5,7 +5,7 @@ import { checkName } from '../names.js';
 import type { Workspace } from '../workspace.js';
 import { accountStream, accountTarget, findAccount, noAccount, signInTarget } from './account-streams.js';
 import { ADMINS, authorizeOver, onAccount, requireAnywhere } from './administration.js';
-import { type GrantInput, recordGrant, termsOf } from './grants.js';
+import { type GrantInput, recordGrant, termsOf, withUsualEnd } from './grants.js';
 
 export interface AccountInput {
   username: string;
@@ -38,7 +38,7 @@ export async function createAccount(
   return workspace.streams.transact(target, caller, (transaction) => {
     transaction.record({ type: 'account.created', meta: { kind }, body: { username, name } });
     for (const grant of grants)
-      recordGrant(transaction, caller, termsOf(workspace, caller, grant), grant.reason);
+      recordGrant(transaction, caller, termsOf(workspace, caller, withUsualEnd(grant)), grant.reason);
   });
 }
 

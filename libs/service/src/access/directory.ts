@@ -12,8 +12,8 @@ import { type Caller, may } from '../caller.js';
 import { bodyAt, storedEvents } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
 import { type Account, findAccount, namesOf, noAccount, signInTarget } from './account-streams.js';
-import { ADMINS, CONFIRMERS, isVisible, requireAnywhere } from './administration.js';
-import { tokenId } from './tokens.js';
+import { CONFIRMERS, isVisible, requireAnywhere } from './administration.js';
+import { keepersOf, tokenId } from './tokens.js';
 
 export interface AccountView {
   id: string;
@@ -100,13 +100,13 @@ export async function listAccounts(workspace: Workspace, caller: Caller): Promis
   return Promise.all(visible.map((account) => viewOf(workspace, account)));
 }
 
-/** The tokens that have not been revoked: the caller's own, and those in scopes that they administer. */
+/** The tokens that have not been revoked: the caller's own, and those that they keep. */
 export async function listTokens(workspace: Workspace, caller: Caller): Promise<TokenView[]> {
   const { ledger, clock } = workspace;
   const views: TokenView[] = [];
   for (const { stream, state } of await allAccounts(workspace)) {
     for (const { revision, role, scope, expiresAt } of state.tokens) {
-      if (stream !== caller.actor && !may(caller, ADMINS, scope)) continue;
+      if (stream !== caller.actor && !may(caller, keepersOf(role), scope)) continue;
       const { name } = (await bodyAt<'token.issued'>(storedEvents(ledger, stream), revision)).value;
       const { username } = await namesOf(ledger, stream);
       const expired = expiresAt <= clock().toISOString();

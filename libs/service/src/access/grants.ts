@@ -23,6 +23,8 @@ export interface GrantInput {
 /** These serve the whole ledger unless a scope is named. */
 const LEDGER_WIDE: readonly Role[] = ['admin', 'monitor'];
 
+const INSPECTION_LASTS = '90d';
+
 function defaultScope(caller: Caller, role: Role): string {
   const [only, ...others] = scopesOf(caller, ADMINS) ?? [];
   if (only !== undefined && others.length === 0) return only;
@@ -49,13 +51,17 @@ export function termsOf({ ledger, clock }: Workspace, caller: Caller, input: Gra
   };
 }
 
+/** An inspection ends, so an inspector's role does too unless its end is named. */
+export const withUsualEnd = (input: GrantInput): GrantInput =>
+  input.role === 'inspector' ? { ...input, expires: input.expires ?? INSPECTION_LASTS } : input;
+
 export const sameTerms = (one: GrantTerms, other: GrantTerms): boolean =>
   one.role === other.role &&
   one.scope === other.scope &&
   one.expiresAt === other.expiresAt &&
   String(one.contracts) === String(other.contracts);
 
-/** An admin's grant of a signing role, or of admin, waits for a second person. The operator's is the set-up. */
+/** An admin's grant that needs it waits for a second person. The operator's is the set-up. */
 export function recordGrant(
   transaction: AccountTransaction,
   caller: Caller,
@@ -63,7 +69,8 @@ export function recordGrant(
   reason?: string,
 ): void {
   const { state, ledger } = transaction;
-  const waits = needsSecondPerson(meta.role) && caller.kind !== 'operator' && !ledger.marks.development;
+  const waits =
+    needsSecondPerson(state, meta.role) && caller.kind !== 'operator' && !ledger.marks.development;
   if ([...state.grants, ...(waits ? state.requests : [])].some((held) => sameTerms(held, meta))) return;
   transaction.record({ type: waits ? 'role.requested' : 'role.granted', meta, body: { reason } });
 }
@@ -74,7 +81,7 @@ export async function grantRole(
   user: string,
   input: GrantInput,
 ): Promise<Receipt> {
-  const terms = termsOf(workspace, caller, input);
+  const terms = termsOf(workspace, caller, withUsualEnd(input));
   return onAccount(workspace, caller, user, (transaction) =>
     recordGrant(transaction, caller, terms, input.reason),
   );

@@ -1,11 +1,12 @@
 import { grantsAt, needsSecondPerson } from '@palimpsest/domain/access/account.js';
+import { RECORDERS, TOKEN_ISSUERS } from '@palimpsest/domain/access/authority.js';
 import type { GrantTerms } from '@palimpsest/domain/access/events.js';
 import type { Role } from '@palimpsest/domain/access/roles.js';
 import { DEFAULT_SCOPE } from '@palimpsest/domain/ids.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
-import { authorize, type Caller } from '../caller.js';
+import { authorize, type Caller, may, READERS } from '../caller.js';
 import type { Workspace } from '../workspace.js';
 import {
   accountKey,
@@ -47,15 +48,30 @@ export interface IssuedToken {
 
 export const tokenId = ({ stream, revision }: EventRef): string => `token_${accountKey(stream)}_${revision}`;
 
+/** Who sees and revokes a token. An application owner reads the scope already, and runs its apps. */
+export const keepersOf = (role: Role): readonly Role[] =>
+  [...RECORDERS, 'inspector'].includes(role) ? TOKEN_ISSUERS : ADMINS;
+
+/** Whoever makes a token sees it, so an admin, who may read no content, makes none that can. */
+function authorizeIssue({ ledger }: Workspace, caller: Caller, role: Role, scope: string): void {
+  authorize(caller, keepersOf(role), scope);
+  if (!READERS.includes(role) || ledger.marks.development || may(caller, READERS, scope)) return;
+  throw new Problem(
+    'forbidden',
+    'second-person-required',
+    `A token for ${role} reads content, which an admin may not. Add a service with that role, and ask an application owner or the operator to make its token.`,
+  );
+}
+
 /** The token's account, and the check or set-up that precedes its issue, which gives the token's scope. */
 interface Holder {
   stream: string;
   prepare(transaction: AccountTransaction): string;
 }
 
-function existingHolder({ ledger }: Workspace, caller: Caller, user: string, input: TokenInput): Holder {
-  const stream = accountStream(ledger, user);
-  requireAnywhere(caller, ADMINS);
+function existingHolder(workspace: Workspace, caller: Caller, user: string, input: TokenInput): Holder {
+  const stream = accountStream(workspace.ledger, user);
+  requireAnywhere(caller, TOKEN_ISSUERS);
   if (input.contracts?.length)
     throw invalidField('contracts', "come from the account's grant: leave them out.");
   return {
@@ -65,7 +81,7 @@ function existingHolder({ ledger }: Workspace, caller: Caller, user: string, inp
       const { role } = input;
       const held = grantsAt(state, now.toISOString()).filter((grant) => grant.role === role);
       const scope = input.scope ?? (held.length === 1 ? held[0]?.scope : undefined) ?? DEFAULT_SCOPE;
-      authorize(caller, ADMINS, checkGrantScope(scope));
+      authorizeIssue(workspace, caller, role, checkGrantScope(scope));
       if (carried(held, { role, scope }).length > 0) return scope;
       throw new Problem(
         'conflict',
@@ -84,10 +100,11 @@ async function ownHolder(
   terms: GrantTerms,
 ): Promise<Holder> {
   const isOperator = caller.kind === 'operator';
-  if (!isOperator && needsSecondPerson(terms.role)) {
+  if (!isOperator && needsSecondPerson({ kind: 'service' }, terms.role)) {
     const message = `The role ${terms.role} takes a second person. Create an account, and invite its holder.`;
     throw new Problem('forbidden', 'second-person-required', message);
   }
+  authorizeIssue(workspace, caller, terms.role, terms.scope);
   const kind = isOperator && !SERVICE_ROLES.includes(terms.role) ? 'person' : 'service';
   for (let number = 1; ; number++) {
     const username = number === 1 ? name : `${name}-${number}`;
@@ -116,6 +133,8 @@ export async function createToken(
   const { ledger, streams, clock } = workspace;
   const { role, user, scope, contracts } = input;
   const name = checkAccountName(input.name, 'name');
+  if (user === undefined && caller.grants.some((grant) => grant.role === 'application-owner'))
+    throw invalidField('user', 'must name the service, which an admin adds first.');
   const expiresAt = expiryOf(input.expires ?? TOKEN_LASTS, clock());
   const holder =
     user === undefined
@@ -135,7 +154,7 @@ export async function createToken(
   return { id, token, account: stream, username, role, scope: issued.scope, expiresAt };
 }
 
-/** An admin of its scope revokes any token, and anyone their own. `id` may be the token itself, as found in a leak. */
+/** Its keepers revoke a token, and anyone their own. `id` may be the token itself, as found in a leak. */
 export async function revokeToken(
   workspace: Workspace,
   caller: Caller,
@@ -144,7 +163,7 @@ export async function revokeToken(
 ): Promise<Receipt> {
   const stream = accountOfSecret('token', id) ?? `account_${id.split('_')[1]}`;
   const isOwn = stream === caller.actor;
-  if (!isOwn) requireAnywhere(caller, ADMINS);
+  if (!isOwn) requireAnywhere(caller, TOKEN_ISSUERS);
   const missing = () =>
     new Problem('not-found', 'no-token', 'No token in force has this id. List them to see their ids.');
   if (!(await findAccount(workspace, stream))) throw missing();
@@ -154,7 +173,7 @@ export async function revokeToken(
       ({ revision, digest }) => tokenId({ stream, revision }) === id || digest === given,
     );
     if (!token) throw missing();
-    if (!isOwn) authorize(caller, ADMINS, token.scope);
+    if (!isOwn) authorize(caller, keepersOf(token.role), token.scope);
     transaction.record({ type: 'token.revoked', meta: { token: token.revision }, body: { reason } });
   });
 }
