@@ -43,6 +43,13 @@ it('writes to a copy of a data folder only once the original is gone', async () 
   expect(await copy.append(appendOf('a'))).toMatchObject({ position: 1 });
 });
 
+it('does not take the loss of its MAC keys for a changed store', async () => {
+  const { data, keys } = scratchFolders();
+  await (await scratchLedger({ data, keys })).close();
+  rmSync(join(entryOf({ keys }), 'mac-keys'));
+  await expect(openLedger({ data, keys, audit: true })).rejects.toMatchObject({ code: 'keys-damaged' });
+});
+
 describe.each(stores)('keys and checkpoints on $name', ({ place, copy }) => {
   async function closedLedger() {
     const options = await place();

@@ -56,6 +56,11 @@ export async function checkedServeOptions(command: Command): Promise<ServerOptio
   const options = { ...command.opts<ServerOptions>(), oidcClientSecret };
   try {
     checkSettings(options);
+    if (options.tsaCa) {
+      const { checkTimestampOptions } = await import('../../server/src/operations/timestamping.js');
+      const { parseAuthorities } = await import('@palimpsest/packet/timestamps/rfc3161.js');
+      parseAuthorities(checkTimestampOptions(options)!);
+    }
     return options;
   } catch (error) {
     if (!(error instanceof Problem)) throw error;

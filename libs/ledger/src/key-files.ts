@@ -38,6 +38,13 @@ export function newKey(origin: string): NewKey {
   return { signer: ed25519Signer(origin, privateKey), pem };
 }
 
+export const keysDamaged = (path: string): Problem =>
+  new Problem(
+    'integrity',
+    'keys-damaged',
+    `${path} is damaged or missing. Restore it from a backup of the keys folder.`,
+  );
+
 export function readEntryFile<T>(path: string, parse: (text: string) => T | undefined): T | undefined {
   let text: string;
   try {
@@ -53,11 +60,7 @@ export function readEntryFile<T>(path: string, parse: (text: string) => T | unde
     // Reported below, without the parser's words, which could quote a key.
   }
   if (value) return value;
-  throw new Problem(
-    'integrity',
-    'keys-damaged',
-    `${path} is damaged. Restore it from a backup of the keys folder.`,
-  );
+  throw keysDamaged(path);
 }
 
 export const readSigner = (path: string, origin: string): Signer | undefined =>

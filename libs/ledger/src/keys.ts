@@ -63,7 +63,9 @@ export class LedgerKeys {
   /** `first` is the origin that the ledger began with. Nothing unless it has the secret and a signing key. */
   static find(keys: string, first: string, origin = first): LedgerKeys | undefined {
     const found = LedgerKeys.findSecret(keys, first, origin);
-    return found && found.#signers.length > 0 ? found : undefined;
+    if (!found || found.#signers.length === 0) return undefined;
+    if (existsSync(found.#path(files.MAC_KEYS))) return found;
+    throw files.keysDamaged(found.#path(files.MAC_KEYS));
   }
 
   /** The same, though the signing key be lost. */

@@ -1,4 +1,13 @@
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { openLedger } from '@palimpsest/ledger/open.js';
 import { backUp } from '@palimpsest/service/operations/backup.js';
@@ -21,6 +30,7 @@ describe('a backup', () => {
     const { username } = await s.server.person('reviewer');
     const first = await s.server.workspace.ledger.append(appendOf('app_1', ['{}'], keyed('once')));
     const [backup, checkpoint] = [await s.backUp(), await s.checkpoint()];
+    expect(statSync(backup).mode & 0o777).toBe(0o600);
     const entry = s.server.workspace.ledger.parts.keys.folder;
     for (const secret of [
       readFileSync(join(entry, 'secret'), 'utf8').trim(),
@@ -58,6 +68,7 @@ describe('a backup', () => {
     const [before, backup] = [acknowledged, await s.backUp()];
     busy = false;
     await Promise.all(writers);
+    await ledger.checkpoint();
 
     const copy = { ...s.folders, data: s.path('copy') };
     const { events, lost } = await restore(backup, copy);
@@ -80,6 +91,11 @@ describe('a backup', () => {
     const s = await scene();
     const backup = await s.backUp();
     await expect(backUp(s.server.workspace, backup)).rejects.toMatchObject({ code: 'file-exists' });
+    const { store, keys } = s.server.workspace.ledger.parts;
+    for (const own of [store.file, `${store.file}-wal`, join(keys.folder, 'secret')])
+      await expect(backUp(s.server.workspace, own, { overwrite: true })).rejects.toMatchObject({
+        code: 'ledger-file',
+      });
     await s.server.workspace.ledger.sql.run('DELETE FROM log_bodies WHERE position = 1');
     await expect(s.backUp()).rejects.toMatchObject({ code: 'body-missing' });
     expect(readdirSync(s.path('')).filter((name) => /backup|partial/.test(name))).toHaveLength(1);

@@ -17,7 +17,9 @@ describe.skipIf(!hasOpenssl)('timestamps, from openssl ts', () => {
     expect(await tsa.check(taken)).toContain('Verification: OK');
     const timestamps = [{ size: taken.size, time: taken.time, authority: 'CN=Sample-leaf' }];
     for (const check of [await s.packet(), s.verify]) {
-      expect(await check({ key: s.key, tsaCa: tsa.root })).toMatchObject({ findings: [], timestamps });
+      const checked = await check({ key: s.key, tsaCa: tsa.root });
+      expect(checked).toMatchObject({ findings: [], timestamps });
+      expect(checked.notEstablished.join()).toContain('never revoked');
       const unchecked = await check({ key: s.key });
       expect(unchecked).toMatchObject({ ok: true, timestamps: undefined });
       expect(unchecked.notEstablished.join()).toContain('--tsa-ca');

@@ -1,7 +1,10 @@
-import { dirname, join, resolve } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { dirname, join, resolve, sep } from 'node:path';
 import { writeBackup } from '@palimpsest/ledger/backup.js';
 import { moveFile } from '@palimpsest/ledger/disk.js';
 import { SQLITE_FILE } from '@palimpsest/ledger/stores/sqlite.js';
+import type { StoredLedger } from '@palimpsest/ledger/stored-ledger.js';
+import { Problem } from '@palimpsest/problem/problem.js';
 import { checkTarget } from '../packets/packet-file.js';
 import type { Workspace } from '../workspace.js';
 import { DERIVED_TABLES } from './derived.js';
@@ -20,12 +23,23 @@ export interface BackupRequest {
   onProgress?: (done: number, total: number) => void;
 }
 
+async function checkNotOwn({ parts: { store, keysFolder } }: StoredLedger, path: string): Promise<void> {
+  const real = (each: string) => realpath(each).catch(() => resolve(each));
+  const file = await real(path);
+  const database = store.file && (await real(store.file));
+  if (file.replace(/-(wal|shm)$/, '') !== database && !file.startsWith((await real(keysFolder)) + sep))
+    return;
+  const message = `${path} is the ledger's own database, or is in its keys folder. Write the backup somewhere else.`;
+  throw new Problem('invalid', 'ledger-file', message);
+}
+
 /** The file appears only once it is whole, on disk and verified. */
 export async function backUp(
   { ledger, location }: Workspace,
   path: string,
   { overwrite = false, onProgress }: BackupRequest = {},
 ): Promise<Backup> {
+  await checkNotOwn(ledger as StoredLedger, path);
   await checkTarget(path, overwrite);
   const file = resolve(path);
   return staged(dirname(file), async (data) => {
