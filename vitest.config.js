@@ -8,7 +8,7 @@ export default defineConfig({
   oxc: { decorator: { legacy: true, emitDecoratorMetadata: true } },
   test: {
     include: ['{apps,libs,test}/**/*.spec.ts'],
-    exclude: ['**/node_modules/**', 'test/live/**'],
+    exclude: ['**/node_modules/**', 'test/{live,install}/**'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

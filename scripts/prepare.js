@@ -1,8 +1,9 @@
 // Installs and builds whatever is missing, so that `npm start` and `npm test` work on a fresh clone.
-import { execSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { aroundGlobalGitInstall } from './global-git-install.js';
+import { installLocked } from './install-locked.js';
 
-if (!existsSync('node_modules/rolldown')) {
-  execSync('npm ci --include=dev', { stdio: ['ignore', 2, 2] });
-}
-await import('./build.js');
+await aroundGlobalGitInstall(async () => {
+  if (!existsSync('node_modules/rolldown')) installLocked('.', '--include=dev');
+  await import('./build.js');
+});
