@@ -1,3 +1,4 @@
+import { PackedMap } from '@palimpsest/json/packed-map.js';
 import type { Envelope } from '@palimpsest/ledger/envelope.js';
 import { account, type AccountState, holdsRole } from './access/account.js';
 import { rolesFor } from './access/authority.js';
@@ -61,10 +62,25 @@ const HOMES: Record<string, string> = {
 /** No signature is over these, and they are most of a ledger, so their leaves are not kept. */
 const NEVER_SIGNED = /^(message|exchange|app|action|fact|evidence|conversation|authentication|content)\./;
 
+const initialOf = (stream: string) => AGGREGATES[kindOf(stream)]!.initial() as Record<string, unknown>;
+
+const isEmpty = (value: unknown): boolean => value instanceof Object && Object.keys(value).length === 0;
+
+/** Most of a short conversation's state is as it began, and is left out. */
+function packState(state: object, stream: string): string {
+  const initial = initialOf(stream);
+  const changed = Object.entries(state).filter(
+    ([name, value]) => value !== initial[name] && !(isEmpty(initial[name]) && isEmpty(value)),
+  );
+  return JSON.stringify(Object.fromEntries(changed));
+}
+
+const unpackState = (text: string, stream: string): object => Object.assign(initialOf(stream), JSON.parse(text) as object);
+
 /** Decides every event again from envelopes alone: the gate's transitions, signatures and authority. */
 export class Replay {
-  readonly #states = new Map<string, unknown>();
-  readonly #leaves = new Map<string, string>();
+  readonly #states = new PackedMap(packState, unpackState);
+  readonly #leaves = new PackedMap<Record<number, string>>();
   readonly #signers = new Map<string, string>();
   readonly tombstones = new Tombstones(this.#states);
 
@@ -102,8 +118,12 @@ export class Replay {
       this.#qualificationViolation(event);
 
     aggregate?.evolve(state, event);
-    if (aggregate) this.#states.set(event.stream, state);
-    if (!NEVER_SIGNED.test(event.type)) this.#leaves.set(at(event.stream, event.revision), leaf);
+    if (aggregate) this.#states.set(event.stream, state as object);
+    if (!NEVER_SIGNED.test(event.type)) {
+      const leaves = this.#leaves.get(event.stream) ?? {};
+      leaves[event.revision] = leaf;
+      this.#leaves.set(event.stream, leaves);
+    }
     if (signature) this.#signers.set(at(event.stream, event.revision), signature.signer);
     return violation;
   }
@@ -127,7 +147,7 @@ export class Replay {
     { signer, role, over, digest }: Signature,
   ): Violation | undefined {
     const state = this.#account(signer);
-    const leaves = over.map((revision) => this.#leaves.get(at(event.stream, revision)) ?? '');
+    const leaves = over.map((revision) => this.#leaves.get(event.stream)?.[revision] ?? '');
     const withdrawn = event.type === 'signature.withdrawn' ? at(event.stream, event.meta.signed) : undefined;
     return (
       unless(
@@ -182,7 +202,7 @@ export class Replay {
     );
     if (violation || event.type === 'compaction.opened') return violation;
     const drawn = isSampled(
-      this.#leaves.get(at(event.stream, event.meta.candidate)) ?? '',
+      this.#leaves.get(event.stream)?.[event.meta.candidate] ?? '',
       policy.samplePercent,
     );
     return unless(

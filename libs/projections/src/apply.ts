@@ -14,11 +14,12 @@ export async function* projectedEvents(
   ledger: Ledger,
   from: number,
   to?: number,
+  batchEvents = BATCH_EVENTS,
 ): AsyncIterable<LedgerEvent[]> {
   let batch: LedgerEvent[] = [];
   for await (const page of ledger.read({ from, to, bodies: false })) {
     await addBodies(ledger, page);
-    if (batch.push(...page) < BATCH_EVENTS) continue;
+    if (batch.push(...page) < batchEvents) continue;
     yield batch;
     batch = [];
   }

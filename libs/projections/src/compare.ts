@@ -4,7 +4,7 @@ import { hasCode } from '@palimpsest/problem/problem.js';
 import { TABLES } from './all.js';
 import { type Row, type Table, valuesOf } from './projection.js';
 import { createCursor, readCursor } from './projections.js';
-import { Rebuild, RowSums } from './rebuild.js';
+import { Rebuild, RowSums, textOf } from './rebuild.js';
 
 const PAGE_ROWS = 1024;
 
@@ -70,12 +70,14 @@ async function compareTable(
   for await (const { rows, position = -1 } of storedPages(sql, table)) {
     if (position < rebuild.position) return AGAIN;
     await rebuild.reach(position);
+    if (rows[0] && Object.keys(rows[0]).length !== valuesOf(table, rows[0]).length)
+      return { id: rows[0].id, difference: 'changed' };
     for (const row of rows) {
       const { id } = row;
-      const rebuilt = expected.get(id);
+      const rebuilt = expected.textOf(id);
       const isSummed = !rebuilt && typeof id === 'string' && table.isFinal?.(id) && rebuild.sums;
       if (id === last || !(rebuilt ?? isSummed)) return { id, difference: 'added' };
-      if (rebuilt && !isSame(table, row, rebuilt)) return { id, difference: 'changed' };
+      if (rebuilt && rebuilt !== textOf(table, row)) return { id, difference: 'changed' };
       if (rebuilt) unmet.delete(id);
       else rebuild.sums!.add(table, row, -1);
       last = id;
@@ -83,11 +85,6 @@ async function compareTable(
   }
   for (const id of unmet) return { id, difference: 'missing' };
   return rebuild.sums?.cancelOut(table) === false ? AGAIN : undefined;
-}
-
-function isSame(table: Table<Row>, stored: Row, rebuilt: Row): boolean {
-  const [found, due] = [valuesOf(table, stored), valuesOf(table, rebuilt)];
-  return Object.keys(stored).length === due.length && found.every((value, at) => value === due[at]);
 }
 
 /** The table in order of ids, each page with the position that it is as of. */

@@ -1,11 +1,21 @@
+import { PackedMap } from '@palimpsest/json/packed-map.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { hash, randomBytes } from 'node:crypto';
 import { applyEvents, projectedEvents } from './apply.js';
-import { type Row, type Table, valuesOf } from './projection.js';
-import { RowChanges } from './row-changes.js';
+import { type Row, type Rows, type Table, valuesOf } from './projection.js';
 
 const DIGEST_DIGITS = 13;
 const MODULUS = 16 ** DIGEST_DIGITS;
+
+/** A row's columns, without its id. */
+export const textOf = (table: Table<Row>, row: Row): string => JSON.stringify(valuesOf(table, row).slice(1));
+
+function rowOf({ columns }: Table<Row>, id: string, text: string): Row {
+  const values = JSON.parse(text) as unknown[];
+  const row: Row & Record<string, unknown> = { id };
+  Object.keys(columns).forEach((column, at) => (row[column] = values[at]));
+  return row;
+}
 
 /** A digest of each table's rows, in any order. Its key is new each time, so no one can make other rows fit it. */
 export class RowSums {
@@ -24,7 +34,8 @@ export class RowSums {
 }
 
 /** The tables made again in memory. With `sums`, final rows, which are most, are added up and not kept. */
-export class Rebuild extends RowChanges {
+export class Rebuild implements Rows {
+  readonly #tables = new Map<Table<Row>, PackedMap<Row>>();
   position = 0;
   /** The table that is being compared. Its new rows are all kept, since they may or may not be met. */
   compared: Table<Row> | undefined;
@@ -32,18 +43,29 @@ export class Rebuild extends RowChanges {
   constructor(
     private readonly ledger: Ledger,
     readonly sums?: RowSums,
-  ) {
-    super();
+  ) {}
+
+  of(table: Table<Row>): PackedMap<Row> {
+    let rows = this.#tables.get(table);
+    if (rows) return rows;
+    rows = new PackedMap((row) => textOf(table, row), (text, id) => rowOf(table, id, text));
+    this.#tables.set(table, rows);
+    return rows;
   }
 
-  override put<R extends Row>(table: Table<R>, row: R): void {
+  get<R extends Row>(table: Table<R>, id: string): Promise<R | undefined> {
+    return Promise.resolve(this.of(table).get(id) as R | undefined);
+  }
+
+  put<R extends Row>(table: Table<R>, row: R): void {
     if (this.sums && table !== this.compared && table.isFinal?.(row.id)) this.sums.add(table, row, 1);
-    else super.put(table, row);
+    else this.of(table).set(row.id, row);
   }
 
   async reach(position: number): Promise<void> {
     if (position <= this.position) return;
-    for await (const events of projectedEvents(this.ledger, this.position, position))
+    // Nothing is written, so each page is applied as it comes.
+    for await (const events of projectedEvents(this.ledger, this.position, position, 1))
       await applyEvents(events, this);
     this.position = position;
   }

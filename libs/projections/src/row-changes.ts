@@ -17,20 +17,20 @@ function rowsOf<Value>(tables: ByTable<Value>, table: Table<Row>): Map<string, V
   return rows;
 }
 
-/** Rows changed in memory, over those stored if there are any, so that a page of events costs few statements. */
+/** Rows changed in memory, over those stored, so that a page of events costs few statements. */
 export class RowChanges implements Rows {
   readonly #changed: ByTable<Row> = new Map();
   readonly #read: ByTable<Row | undefined> = new Map();
 
   /** `streams` are those whose events will be applied: their rows in a table are read together. */
   constructor(
-    private readonly stored?: Queries,
+    private readonly stored: Queries,
     private readonly streams: ReadonlySet<string> = new Set(),
   ) {}
 
   async get<R extends Row>(table: Table<R>, id: string): Promise<R | undefined> {
     const changed = this.of(table).get(id) as R | undefined;
-    if (changed || !this.stored) return changed;
+    if (changed) return changed;
     const read = rowsOf(this.#read, table);
     const unread = read.has(id) ? [] : this.streams.has(id) ? [...this.streams] : [id];
     for (const ids of inRuns(unread)) {
@@ -45,7 +45,7 @@ export class RowChanges implements Rows {
     this.of(table).set(row.id, row);
   }
 
-  of(table: Table<Row>): Map<string, Row> {
+  private of(table: Table<Row>): Map<string, Row> {
     return rowsOf(this.#changed, table);
   }
 

@@ -18,7 +18,7 @@ export class Tombstones {
   /** Some erasure rests on the keys folder's word, since a restore lost its signatures. */
   anyReapplied = false;
 
-  constructor(private readonly states: ReadonlyMap<string, unknown>) {}
+  constructor(private readonly states: { get(stream: string): unknown }) {}
 
   covers({ stream, revision }: EventRef): boolean {
     return this.#erased.get(stream)?.has(revision) ?? false;

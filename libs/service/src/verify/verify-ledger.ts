@@ -1,6 +1,7 @@
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import { Replay } from '@palimpsest/domain/replay.js';
 import { auditLog } from '@palimpsest/ledger/audit.js';
+import type { IntegrityFinding } from '@palimpsest/ledger/chain.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { openLedger, type OpenOptions } from '@palimpsest/ledger/open.js';
 import { checkReceipts } from '@palimpsest/ledger/receipt-index.js';
@@ -14,10 +15,11 @@ import {
   type Verification,
 } from '@palimpsest/packet/verification.js';
 import { Problem } from '@palimpsest/problem/problem.js';
+import { setFlagsFromString } from 'node:v8';
 import { checkErasures, wasErasedSince } from '../retention/check.js';
 import { provenTimestamps } from '../operations/timestamps.js';
 import { checkPins } from '../review/pins.js';
-import { checkProjections } from './check-projections.js';
+import { beginProjectionCheck } from './check-projections.js';
 
 export type LedgerLocation = Pick<OpenOptions, 'data' | 'keys' | 'store'>;
 
@@ -35,6 +37,8 @@ export async function verifyLedger(
   options: LedgerOptions = {},
 ): Promise<Verification> {
   const { data, keys, store } = location;
+  // Left to itself, V8 lets the heap grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=25');
   let ledger: Ledger;
   try {
     ledger = await openLedger({ data, keys, store, audit: true });
@@ -48,11 +52,21 @@ export async function verifyLedger(
       notEstablished: ['Anything about the events: the store could not be opened.'],
     };
   }
-  return check(ledger, options).finally(() => ledger.close());
+  return checkUntilSettled(ledger, { data, keys, store }, options).finally(() => ledger.close());
 }
 
-async function check(ledger: Ledger, options: LedgerOptions): Promise<Verification> {
-  const { key, since, logOnly, onProgress } = options;
+async function checkUntilSettled(ledger: Ledger, location: LedgerLocation, options: LedgerOptions) {
+  for (;;) {
+    const projections = options.logOnly ? undefined : await beginProjectionCheck(ledger, location);
+    const result = await check(ledger, options, projections?.findings).finally(projections?.stop);
+    const { counts, findings } = result;
+    const seemsErased = counts.missing > 0 || findings[0]?.code === 'projection-differs';
+    if (!seemsErased || !(await wasErasedSince(ledger, counts.events))) return result;
+  }
+}
+
+async function check(ledger: Ledger, options: LedgerOptions, checkProjections?: () => Promise<IntegrityFinding[]>): Promise<Verification> {
+  const { key, since, onProgress } = options;
   const [replay, violations] = [new Replay(ledger.marks), new Findings()];
   const authority = options.tsaCa === undefined ? undefined : await TimestampChecker.trusting(options.tsaCa);
   let carried = 0;
@@ -70,7 +84,6 @@ async function check(ledger: Ledger, options: LedgerOptions): Promise<Verificati
       if (envelope.type === 'trail.pinned') pins.push(envelope as TypedEnvelope<'trail.pinned'>);
     },
   });
-  if (audit.missing > 0 && (await wasErasedSince(ledger, audit.size))) return check(ledger, options);
   // Past the first bad event, honest ones would seem to break the rules.
   const soundBelow = Math.min(
     ...audit.findings
@@ -91,9 +104,9 @@ async function check(ledger: Ledger, options: LedgerOptions): Promise<Verificati
       await authority.add(timestamp, audit, { position });
     findings.push(...authority.finish());
   }
-  const compares = !logOnly && findings.length === 0;
+  const compares = checkProjections !== undefined && findings.length === 0;
   const receipts = compares ? await checkReceipts(ledger) : undefined;
-  if (receipts) findings.push(...receipts.findings, ...(await checkProjections(ledger)));
+  if (receipts) findings.push(...receipts.findings, ...(await checkProjections!()));
 
   const ok = findings.length === 0;
   const timestamps = ok ? authority?.timestamps : undefined;
