@@ -40,7 +40,8 @@ async function rotate(options: HandoverOptions, command: Command): Promise<void>
     endorsed
       ? 'The old key signed it, so whoever holds that can go on verifying.'
       : 'The old key did not sign it. Verifiers and monitors will fail until you give them the new one.',
-    "Back up the keys folder again, and copy this ledger's entry to any other server.",
+    'Servers with a keys folder of their own wait for a copy of signing-key.pem, mac-keys and handovers.',
+    'Back up the keys folder and the ledger again.',
   );
 }
 

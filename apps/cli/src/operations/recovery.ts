@@ -77,7 +77,8 @@ export function defineRecovery(parent: Command): void {
         if (globalOptions(command).json) return printJson(backup);
         print(
           `Wrote ${file}: ${counted(backup.size, 'event')} of ${backup.origin}, verified.`,
-          'It holds content and credentials, unencrypted, and no keys. Back up the keys folder apart from it.',
+          'Only you can read it. It is not encrypted, and holds all content, the password hashes and the sealed authenticator secrets.',
+          'It holds no keys: back up the keys folder apart from it.',
         );
       },
     );
