@@ -1,9 +1,9 @@
 import type { Term } from '@rdfjs/types';
 import { Parser, Store } from 'n3';
-import SHACLValidator from 'rdf-validate-shacl';
 import { NAMESPACES } from '../vocabulary.js';
 import type { ProvDocument } from './document.js';
 import type { Finding } from './finding.js';
+import { QuickValidator } from './quick-validator.js';
 import type { Triples } from './read/triples.js';
 import { TripleIndex } from './triple-index.js';
 
@@ -18,7 +18,7 @@ export async function checkShapes(
   const data = new TripleIndex(triples.all.filter(({ predicate }) => predicate !== subClassOf));
   // By default a node that is met over 50 times passes unchecked. That guards recursive shapes; ours are not.
   const options: object = { maxNodeChecks: 0 };
-  const { results } = await new SHACLValidator(new Store(new Parser().parse(shapes)), options).validate(data);
+  const { results } = await new QuickValidator(new Store(new Parser().parse(shapes)), options).validate(data);
 
   const lines = new Map<string, number | undefined>();
   if (results.length > 0) for (const { subject, line } of triples.all.toReversed()) lines.set(subject, line);
