@@ -8,6 +8,7 @@ import {
   type TreeHead,
 } from '@palimpsest/tlog/proof.js';
 import { Frontier, subtrees, type NodeId } from '@palimpsest/tlog/tree.js';
+import { LRUCache } from 'lru-cache';
 import { damaged } from './problems.js';
 import type { LogReader } from './store.js';
 
@@ -54,6 +55,11 @@ export async function frontierAt(log: LogReader, size: number): Promise<Frontier
   return Frontier.fromBytes(size, Buffer.concat(await storedNodes(log)(subtrees(0, size))))!;
 }
 
+/** A subtree's hash never changes, and the proofs of neighbours share most of theirs. */
+const provenNodes = new WeakMap<LogReader, LRUCache<number, Buffer>>();
+const PROVEN_NODES = 4096;
+const keyOf = ({ level, index }: NodeId): number => index * 64 + level;
+
 export async function isInTree(
   log: LogReader,
   leaf: Buffer,
@@ -61,8 +67,18 @@ export async function isInTree(
   tree: TreeHead,
 ): Promise<boolean> {
   if (!(position >= 0 && position < tree.size)) return false;
-  const [proof] = await proveInclusion([position], tree.size, storedNodes(log));
-  return checkInclusion(leaf, position, tree, proof!);
+  if (!provenNodes.has(log)) provenNodes.set(log, new LRUCache({ max: PROVEN_NODES }));
+  const proven = provenNodes.get(log)!;
+  const read = new Map<number, Buffer>();
+  const [proof] = await proveInclusion([position], tree.size, async (nodes) => {
+    const known = nodes.map((node) => proven.get(keyOf(node)));
+    const missing = nodes.filter((_, at) => !known[at]);
+    for (const [at, hash] of (await storedNodes(log)(missing)).entries()) read.set(keyOf(missing[at]!), hash);
+    return nodes.map((node, at) => known[at] ?? read.get(keyOf(node))!);
+  });
+  if (!checkInclusion(leaf, position, tree, proof!)) return false;
+  for (const [key, hash] of read) proven.set(key, hash);
+  return true;
 }
 
 export async function isPrefix(log: LogReader, older: TreeHead, newer: TreeHead): Promise<boolean> {
