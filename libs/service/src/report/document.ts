@@ -59,7 +59,7 @@ export const WASH: Record<Tone, string> = {
 export const RULE = '#d0d7de';
 
 export const spansOf = (text: Text): Span[] =>
-  [text].flat().map((part) => (typeof part === 'string' ? { text: part } : part));
+  (Array.isArray(text) ? text : [text]).map((part) => (typeof part === 'string' ? { text: part } : part));
 
 export const codePointOf = (character: string): string =>
   `‹U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}›`;

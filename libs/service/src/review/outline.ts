@@ -52,6 +52,9 @@ export class Outline {
   title?: number;
   #messages = 0;
   #summaries = 0;
+  /** The keys of all actions but those that were settled before the revision `#since`. */
+  #unsettled = new Set<string>();
+  #since = 0;
 
   static async of(records: Records, stream: string): Promise<Outline> {
     const outline = new Outline();
@@ -80,6 +83,8 @@ export class Outline {
     else if (event.type === 'fact.recorded' && event.outcome === 'confirmed') {
       if (event.meta.supersedes !== undefined) this.corrections.push(event);
     }
+    if (event.type.startsWith('action.'))
+      this.#unsettled.add((event as TypedEnvelope<'action.intended'>).meta.key);
     const trace = this.traces.get((event as { meta?: { compaction?: number } }).meta?.compaction ?? -1);
     if (trace) this.#follow(trace, event);
     conversation.evolve(this.state, event);
@@ -131,9 +136,13 @@ export class Outline {
     const owed = Object.values(state.facts).filter((fact) => isOwed(state, fact, cut));
     // Those that were settled before what it covers concern an earlier summary.
     const since = trace.first.meta.covers.spans[0]?.[0] ?? 0;
-    const actions = Object.values(state.actions).filter(
-      (action) => isPending(action) || action.changed >= since,
-    );
+    const keys = since < this.#since ? Object.keys(state.actions) : [...this.#unsettled];
+    const kept = keys.filter((key) => {
+      const action = state.actions[key];
+      return action && (isPending(action) || action.changed >= since);
+    });
+    [this.#unsettled, this.#since] = [new Set(kept), since];
+    const actions = kept.flatMap((key) => state.actions[key] ?? []).sort((a, b) => a.revision - b.revision);
     trace.stocks.set(candidate, {
       facts: owed.map(({ versions }) => [...versions]),
       actions: actions.map((action) => ({ ...action })),

@@ -1,5 +1,5 @@
 import { type Report, type Span, WASH } from '../document.js';
-import { type Line, Typesetter, widthOf } from './typesetter.js';
+import { FILLS, type Line, Typesetter, widthOf } from './typesetter.js';
 
 /** A4, in points. */
 export const PAGE = { width: 595.28, height: 841.89, left: 48, inner: 500, top: 52, bottom: 790 };
@@ -11,6 +11,7 @@ export class Pages {
   /** Where the next thing goes. */
   y = PAGE.top;
   #count = 0;
+  #bands = '';
   #text = '';
   /** Every page shows this one form, which is written last, when the total is known. */
   readonly #total: PDFKit.PDFKitReference;
@@ -48,7 +49,7 @@ export class Pages {
     this.#count++;
     if (report.marks.length > 0) {
       const marks = this.label(report.marks.join('  ·  '), 8, { tone: 'doubt', strong: true });
-      document.rect(PAGE.left, 22, PAGE.inner, 16).fill(WASH.doubt);
+      this.band(22, 16, WASH.doubt);
       this.show(marks, 8, PAGE.left + (PAGE.inner - widthOf(marks, 8)) / 2, 33);
     }
     const number = this.label(`Page ${this.#count} of `, SMALL, { tone: 'quiet' });
@@ -56,6 +57,11 @@ export class Pages {
     this.show(number, SMALL, TOTAL_X - widthOf(number, SMALL), FOOT);
     (document.page.xobjects as Record<string, unknown>).Total = this.#total;
     this.#text += '/Total Do\n';
+  }
+
+  /** A wash or a rule, across the page. */
+  band(top: number, height: number, colour: string): void {
+    this.#bands += `${FILLS[colour]} ${PAGE.left} ${top.toFixed(2)} ${PAGE.inner} ${height.toFixed(2)} re f\n`;
   }
 
   /** One line, however long. */
@@ -82,8 +88,8 @@ export class Pages {
 
   /** Text goes on last, over the rules and washes. */
   #flush(): void {
-    if (this.#text) this.document.addContent(this.#text);
-    this.#text = '';
+    if (this.#text) this.document.addContent(this.#bands + this.#text);
+    this.#bands = this.#text = '';
   }
 }
 

@@ -30,7 +30,7 @@ const HEADINGS = {
 };
 
 interface Row {
-  cells: { x: number; lines: Line[] }[];
+  cells: { x: number; lines: readonly Line[] }[];
   size: number;
   wash?: string;
   ruled?: boolean;
@@ -124,13 +124,13 @@ class Layout {
         Math.max(1, Math.floor((pages.room - 2 * PADDING + 0.01) / leading)),
       );
       const height = fitting * leading + 2 * PADDING;
-      if (wash) pages.document.rect(PAGE.left, pages.y, PAGE.inner, height).fill(wash);
+      if (wash) pages.band(pages.y, height, wash);
       for (const { x, lines } of cells) {
         for (const [index, line] of lines.slice(first, first + fitting).entries())
           pages.show(line, size, x, pages.y + PADDING + size + index * leading);
       }
       pages.y += height;
-      if (ruled) pages.document.rect(PAGE.left, pages.y, PAGE.inner, 0.4).fill(RULE);
+      if (ruled) pages.band(pages.y, 0.4, RULE);
       first += fitting;
     }
   }

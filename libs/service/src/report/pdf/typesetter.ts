@@ -1,5 +1,16 @@
 import type { Font } from 'fontkit';
-import { codePointOf, INK, type Span, spansOf, type Text, type Tone, visible } from '../document.js';
+import { LRUCache } from 'lru-cache';
+import {
+  codePointOf,
+  INK,
+  RULE,
+  WASH,
+  type Span,
+  spansOf,
+  type Text,
+  type Tone,
+  visible,
+} from '../document.js';
 import { inDrawingOrder, mirrorOf, runsLeftward, sampleOf } from './direction.js';
 import { Faces } from './faces.js';
 import { isUnspaced, piecesOf, placed, type Position } from './shaping.js';
@@ -26,13 +37,15 @@ interface Sort {
 export type Line = Sort[];
 
 const LONG_WORD = 24;
+const REMEMBERED = { texts: 1000, characters: 400 };
 /** They only say how to draw the emoji beside them. */
 const EMOJI_JOINERS = /(?<=\p{Emoji})(?:[\ufe0e\ufe0f]\u200d?|\u200d)/gu;
 
-const COLOURS = Object.fromEntries(
-  Object.entries(INK).map(([tone, hex]) => [
-    tone,
-    [...Buffer.from(hex.slice(1), 'hex')].map((part) => (part / 255).toFixed(2)).join(' '),
+/** The operator that fills with each of the report's colours. */
+export const FILLS = Object.fromEntries(
+  [...Object.values(INK), ...Object.values(WASH), RULE].map((hex) => [
+    hex,
+    `${[...Buffer.from(hex.slice(1), 'hex')].map((part) => (part / 255).toFixed(2)).join(' ')} rg`,
   ]),
 );
 
@@ -42,11 +55,24 @@ export const widthOf = (line: Line, size: number): number =>
 /** Breaks text into lines, in whichever fonts it needs, and gives the PDF operators that show them. */
 export class Typesetter {
   readonly #faces = new Faces();
+  readonly #remembered = new LRUCache<string, Line[]>({ max: REMEMBERED.texts });
   readonly #cases = new Map<string, Map<string, Sort[]>>();
 
   constructor(private readonly document: PDFKit.PDFDocument) {}
 
-  lines(text: Text, size: number, width = Infinity, style: Omit<Span, 'text'> = {}): Line[] {
+  /** Most of a long report is labels and phrases that come again for each compaction. */
+  lines(text: Text, size: number, width = Infinity, style: Omit<Span, 'text'> = {}): readonly Line[] {
+    const spans = spansOf(text).map((span) => ({ ...style, ...span }));
+    const [only] = spans;
+    if (!only || spans.length > 1 || only.text.length > REMEMBERED.characters)
+      return this.#set(spans, size, width);
+    const key = `${size} ${width} ${only.tone} ${only.strong} ${only.text}`;
+    let lines = this.#remembered.get(key);
+    if (!lines) this.#remembered.set(key, (lines = this.#set(spans, size, width)));
+    return lines;
+  }
+
+  #set(spans: Span[], size: number, width: number): Line[] {
     const room = (width * 1000) / size;
     const lines: Line[] = [];
     let paragraph: Line[] = [];
@@ -63,8 +89,8 @@ export class Typesetter {
       for (const each of isMixed ? inDrawingOrder(paragraph) : paragraph) lines.push(each);
       paragraph = [];
     };
-    for (const span of spansOf(text)) {
-      const sortsFor = this.#sorts({ ...style, ...span });
+    for (const span of spans) {
+      const sortsFor = this.#sorts(span);
       const words = visible(span.text).normalize('NFC').replaceAll('\t', '    ').replace(EMOJI_JOINERS, '');
       isMixed ||= runsLeftward(words);
       for (const piece of piecesOf(words)) {
@@ -95,7 +121,7 @@ export class Typesetter {
     for (const sort of line) {
       if (sort.font !== last?.font || sort.tone !== last.tone) {
         resources[sort.font.id] ??= sort.font.ref();
-        shown = `${last ? `${shown}> Tj` : shown.slice(0, -2)} ${COLOURS[sort.tone]} rg /${sort.font.id} ${size} Tf <`;
+        shown = `${last ? `${shown}> Tj` : shown.slice(0, -2)} ${FILLS[INK[sort.tone]]} /${sort.font.id} ${size} Tf <`;
       }
       shown += typeof sort.glyphs === 'string' ? sort.glyphs : `> Tj ${sort.glyphs(size)} <`;
       last = sort;
