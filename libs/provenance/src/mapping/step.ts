@@ -23,17 +23,18 @@ export class Step<Type extends EventType = EventType> {
   /** Undefined while the clock is behind an earlier event of the stream, so that PROV times keep their order. */
   readonly time: string | undefined;
   readonly #envelope: Envelope;
-  readonly #body: string | null;
+  readonly #event: LedgerEvent;
   #parsed: Partial<Body<Type>> | undefined;
 
   constructor(
-    { envelope, body }: LedgerEvent,
+    event: LedgerEvent,
     private readonly streams: Streams,
     private readonly output: ProvNode[],
   ) {
+    const { envelope } = event;
     const { stream, node } = streams.enter(envelope);
     this.#envelope = envelope;
-    this.#body = body;
+    this.#event = event;
     this.stream = stream;
     this.opened = node && this.add(node);
     this.id = this.ref(envelope.revision);
@@ -55,7 +56,7 @@ export class Step<Type extends EventType = EventType> {
 
   /** For labels alone. Empty where the body is withheld or erased. */
   get body(): Partial<Body<Type>> {
-    return (this.#parsed ??= (JSON.parse(this.#body ?? '{}') ?? {}) as Partial<Body<Type>>);
+    return (this.#parsed ??= (JSON.parse(this.#event.body ?? '{}') ?? {}) as Partial<Body<Type>>);
   }
 
   /** The entity of another event in this stream. */

@@ -11,18 +11,36 @@ interface Ordered {
 
 /** Only this many events' streams are open at once, however many a selection has. */
 const WINDOW_EVENTS = 2048;
-const PAGE_BYTES = 512 * 1024;
+const PAGE_BYTES = 128 * 1024;
+
+/** Its body is checked when it is first asked for: a packet's table asks for all, and its graphs for few. */
+class SelectedEvent implements LedgerEvent {
+  readonly envelope: Envelope;
+  #text: string | undefined;
+
+  constructor(private readonly stored: EventBytes) {
+    this.envelope = JSON.parse(stored.envelope.toString()) as Envelope;
+  }
+
+  get body(): string | null {
+    const { salt, body } = this.stored;
+    if (this.#text !== undefined || !salt || !body) return this.#text ?? null;
+    const finding = checkBody(this.envelope, salt, body);
+    if (finding) throw damaged(finding.code, finding.message);
+    return (this.#text = body.toString());
+  }
+}
 
 /** The selected events in position order. A body is null if it is withheld, and otherwise checked. */
 export async function* readSelection(ledger: Ledger, selection: Ordered): AsyncGenerator<LedgerEvent[]> {
-  for await (const page of readSelectionBytes(ledger, selection, true)) {
-    yield page.map(({ envelope: bytes, salt, body }) => {
-      const envelope = JSON.parse(bytes.toString()) as Envelope;
-      const finding = salt && body && checkBody(envelope, salt, body);
-      if (finding) throw damaged(finding.code, finding.message);
-      return { envelope, body: body?.toString() ?? null };
-    });
-  }
+  for await (const page of readSelectionBytes(ledger, selection, true))
+    yield page.map((event) => new SelectedEvent(event));
+}
+
+/** The same, with every body checked whether or not it is used. */
+export async function* readWholeSelection(ledger: Ledger, selection: Ordered): AsyncGenerator<LedgerEvent[]> {
+  for await (const page of readSelection(ledger, selection))
+    yield page.map(({ envelope, body }) => ({ envelope, body }));
 }
 
 /** The same events as they are stored, unchecked. */

@@ -1,6 +1,7 @@
 import { type ExportOptions, writeProvenance } from '@palimpsest/provenance/export.js';
 import type { Caller } from '../caller.js';
-import { readSelection, selectStreams } from '../packets/selection.js';
+import { readWholeSelection } from '../packets/read-selection.js';
+import { selectStreams } from '../packets/selection.js';
 import type { Workspace } from '../workspace.js';
 
 /**
@@ -15,7 +16,7 @@ export async function conversationProvenance(
 ): Promise<AsyncIterable<string>> {
   const { ledger } = workspace;
   const selection = await selectStreams(workspace, caller, { conversations: [id] });
-  return writeProvenance(() => readSelection(ledger, selection), {
+  return writeProvenance(() => readWholeSelection(ledger, selection), {
     origin: ledger.origin,
     format,
     shorthand,
