@@ -1,12 +1,17 @@
 const QUIET_MS = 1000;
+const LARGE_HEAP = 64_000_000;
 
 /** Runs long work with its progress on stderr: one line rewritten on a terminal, a line now and then elsewhere. */
 export async function withProgress<T>(
   label: string,
   work: (report: (done: number, total?: number) => void) => Promise<T>,
 ): Promise<T> {
+  const { getHeapStatistics, setFlagsFromString } = await import('node:v8');
   // Left alone on a large machine, V8 lets garbage reach four times the live data before it collects.
-  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=60');
+  // A small heap is left alone, since it would then be collected many times a second.
+  const watch = setInterval(() => {
+    if (getHeapStatistics().used_heap_size > LARGE_HEAP) setFlagsFromString('--heap-growing-percent=60');
+  }, 100).unref();
   const { isTTY } = process.stderr;
   let due = Date.now() + QUIET_MS;
   let shown = false;
@@ -19,6 +24,7 @@ export async function withProgress<T>(
       process.stderr.write(isTTY ? `\r${text}\x1b[K` : `${text}\n`);
     });
   } finally {
+    clearInterval(watch);
     if (shown && isTTY) process.stderr.write('\r\x1b[K');
   }
 }

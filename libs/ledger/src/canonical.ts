@@ -1,7 +1,8 @@
 import canonicalize from 'canonicalize';
 
 /** RFC 8785 JSON. Throws on what it cannot hold: a lone surrogate, NaN or an infinity. */
-export const canonicalJson = (value: unknown): string => canonicalize(value)!;
+export const canonicalJson = (value: unknown): string =>
+  typeof value === 'string' && value.isWellFormed() ? JSON.stringify(value) : canonicalize(value)!;
 
 function hasSortedKeys(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return true;
