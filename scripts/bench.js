@@ -1,5 +1,5 @@
 // npm run bench -- [NAME...] [--quick] [--json]
-import { execSync, fork } from 'node:child_process';
+import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { resolve } from 'node:path';
@@ -8,6 +8,7 @@ import { bundle } from './bundle.js';
 
 const FOLDER = 'test/bench';
 const SUFFIX = '.bench.ts';
+const PEERS = Object.keys(JSON.parse(readFileSync(`${FOLDER}/package.json`, 'utf8')).dependencies);
 const PROGRESS_ONLY = ['ignore', 2, 2];
 
 const known = readdirSync(FOLDER)
@@ -27,21 +28,24 @@ function readArguments() {
   }
 }
 
-/** Installs the peers if any is missing, unless the chosen benchmarks import none. */
-function installPeers(chunks) {
-  const { dependencies } = JSON.parse(readFileSync(`${FOLDER}/package.json`, 'utf8'));
-  const peers = Object.keys(dependencies);
-  if (peers.every((name) => existsSync(`${FOLDER}/node_modules/${name}`))) return;
-  const imported = chunks.flatMap(({ imports = [], dynamicImports = [] }) => [...imports, ...dynamicImports]);
-  if (!peers.some((name) => imported.includes(name))) return;
-  console.error('Installing the peers. Their SQLite driver may take a few minutes to compile.');
+function needsPeers(chunks, file) {
+  const files = new Set([file]);
+  for (const each of files) {
+    const { imports = [], dynamicImports = [] } = chunks.find(({ fileName }) => fileName === each) ?? {};
+    for (const imported of [...imports, ...dynamicImports]) files.add(imported);
+  }
+  return PEERS.some((name) => files.has(name));
+}
+
+/** If it fails, so does each benchmark that needs a peer. */
+async function installPeers() {
+  if (PEERS.every((name) => existsSync(`${FOLDER}/node_modules/${name}`))) return;
+  console.error('Installing the peers. Their SQLite driver may take a minute to compile.');
   // Shallow, so that the peers' own dependencies do not stand in for the product's.
   const flags =
     '--install-strategy=shallow --legacy-peer-deps --no-package-lock --no-audit --no-fund --loglevel=error';
-  execSync(`npm install --prefix . ${flags}`, {
-    cwd: FOLDER,
-    stdio: PROGRESS_ONLY,
-  });
+  const npm = spawn(`npm install --prefix . ${flags}`, { cwd: FOLDER, shell: true, stdio: PROGRESS_ONLY });
+  await once(npm, 'close');
 }
 
 /** The bundles lie in the peers' package, whose `imports` reach the product's files through these links. */
@@ -53,7 +57,7 @@ function linkProduct() {
 }
 
 async function runAlone(name, quick) {
-  console.error(`Running ${name}`);
+  console.error(`Running ${name}, at ${process.uptime().toFixed()} s`);
   const child = fork(`${FOLDER}/dist/run.js`, [name, ...(quick ? ['--quick'] : [])], {
     stdio: [...PROGRESS_ONLY, 'ipc'],
   });
@@ -63,7 +67,7 @@ async function runAlone(name, quick) {
   return results;
 }
 
-function printTable(results) {
+function printTable(results, print) {
   const times = (value) => (typeof value === 'number' ? `${Number(value.toPrecision(3))}x` : (value ?? '-'));
   const rows = [
     ['Benchmark', 'Ratio', 'Target', 'Holds', ''],
@@ -77,7 +81,7 @@ function printTable(results) {
   ];
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => String(row[column]).length)));
   for (const row of rows)
-    console.log(
+    print(
       row
         .map((cell, column) => String(cell).padEnd(widths[column]))
         .join('  ')
@@ -89,10 +93,15 @@ const { names, quick, json } = readArguments();
 const entries = Object.fromEntries(names.map((name) => [`${name}.bench`, `${FOLDER}/${name}${SUFFIX}`]));
 const { output } = await bundle({ run: `${FOLDER}/run.ts`, ...entries }, `${FOLDER}/dist`);
 linkProduct();
-installPeers(output);
 
+// Those that need no peer run while the peers are installed.
+const withPeers = names.filter((name) => needsPeers(output, `${name}.bench.js`));
+const installed = withPeers.length > 0 && installPeers();
 const results = [];
-for (const name of names) results.push(...(await runAlone(name, quick)));
-if (json) console.log(JSON.stringify(results, null, 2));
-else printTable(results);
+for (const name of names) if (!withPeers.includes(name)) results.push(...(await runAlone(name, quick)));
+await installed;
+for (const name of withPeers) results.push(...(await runAlone(name, quick)));
+
+printTable(results, json ? console.error : console.log);
+if (json) console.log(JSON.stringify(results, ['name', 'ratio', 'target', 'holds'], 2));
 process.exitCode = results.every(({ holds }) => holds) ? 0 : 1;

@@ -24,7 +24,7 @@ export function run({ quick }: { quick: boolean }): Promise<Result[]> {
       await startConversations(ourUrl, token);
       const results: Result[] = [];
       for (const [name, route] of Object.entries(ROUTES)) {
-        const milliseconds = quick ? 1000 : 2000;
+        const milliseconds = quick ? 400 : 2000;
         const { ours, theirs, ratio } = await sideBySide(
           quick ? 3 : 7,
           () => load([ourUrl], token, route, milliseconds),

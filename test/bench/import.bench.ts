@@ -6,7 +6,7 @@ import { atMost, type Result } from './measure.js';
 const MEMORY_LIMIT_MB = 400;
 
 export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
-  const size = quick ? 30 : 300;
+  const size = quick ? 20 : 300;
   const shapes = [
     ['8 KB results, compacted every 100 calls', 8000, 100],
     ['1 KB results, compacted once at the end', 1000, Infinity],

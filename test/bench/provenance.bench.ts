@@ -146,7 +146,7 @@ if (process.argv[2] === CHILD) {
 export async function run({ quick }): Promise<Result[]> {
   const root = mkdtempSync(join(tmpdir(), 'palimpsest-bench-'));
   try {
-    const triples = await fillLedger(foldersIn(root), quick ? 300_000 : 1_000_000);
+    const triples = await fillLedger(foldersIn(root), quick ? 200_000 : 1_000_000);
     const results = [];
     for (const [format, peer, target] of [
       ['turtle', 'rdflib.js', 5],

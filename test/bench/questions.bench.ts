@@ -99,9 +99,10 @@ async function ledgerOf(folder: string, size: number): Promise<Workspace> {
 }
 
 export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
-  inScratchFolder((folder) => measure(folder, quick ? 100_000 : 1_000_000));
+  inScratchFolder((folder) => measure(folder, quick));
 
-async function measure(folder: string, size: number): Promise<Result[]> {
+async function measure(folder: string, quick: boolean): Promise<Result[]> {
+  const size = quick ? 50_000 : 1_000_000;
   const small = await ledgerOf(join(folder, 'small'), SMALL);
   const large = await ledgerOf(join(folder, 'large'), size);
   const compare = async (rounds: number, work: (workspace: Workspace) => Promise<unknown>) => {
@@ -124,13 +125,13 @@ async function measure(folder: string, size: number): Promise<Result[]> {
       const parameters = { subject: CASE, ...MORE[name] };
       questions.push({
         name,
-        ...(await compare(301, (workspace) =>
+        ...(await compare(quick ? 61 : 301, (workspace) =>
           askLedger(workspace, operator, questionNamed(name), parameters),
         )),
       });
     }
     const worst = questions.reduce((one, other) => (other.ratio > one.ratio ? other : one));
-    const sparql = await compare(5, async (workspace) => {
+    const sparql = await compare(quick ? 2 : 5, async (workspace) => {
       const home = join(folder, workspace === small ? 'small' : 'large');
       measureCommand(home, 'query', 'SELECT * { ?s a pal:Commit }', '--subject', CASE);
     });

@@ -14,14 +14,27 @@ async function wholeLedger(folder: string, events: number, size: string): Promis
   const rebuild = measureCommand(folder, 'rebuild');
   const bareSeconds = async () => events / (await rate(() => bareLoop(join(folder, 'data', SQLITE_FILE))));
   const before = await bareSeconds();
-  const runs = { verify: measureCommand(folder, 'verify'), 'verify --log-only': measureCommand(folder, 'verify', '--log-only') };
+  const runs = {
+    verify: measureCommand(folder, 'verify'),
+    'verify --log-only': measureCommand(folder, 'verify', '--log-only'),
+  };
   const bare = (before + (await bareSeconds())) / 2;
   return [
     ...Object.entries(runs).map(([command, { seconds }]) =>
-      atMost(`palimpsest ${command}, ${size}, over a bare loop`, seconds / bare, 3, `${seconds.toFixed(1)} s against ${bare.toFixed(1)} s`),
+      atMost(
+        `palimpsest ${command}, ${size}, over a bare loop`,
+        seconds / bare,
+        3,
+        `${seconds.toFixed(1)} s against ${bare.toFixed(1)} s`,
+      ),
     ),
     ...Object.entries({ ...runs, rebuild }).map(([command, { seconds, megabytes }]) =>
-      atMost(`palimpsest ${command}, ${size}: memory over ${MOST_MEGABYTES} MB`, megabytes / MOST_MEGABYTES, 1, `${megabytes} MB, ${seconds.toFixed(1)} s`),
+      atMost(
+        `palimpsest ${command}, ${size}: memory over ${MOST_MEGABYTES} MB`,
+        megabytes / MOST_MEGABYTES,
+        1,
+        `${megabytes} MB, ${seconds.toFixed(1)} s`,
+      ),
     ),
   ];
 }

@@ -8,8 +8,8 @@ import { PASSWORD } from './world.js';
 const REPORT_CPU =
   "data:text/javascript,process.on('exit',()=>{const u=process.cpuUsage();console.error('cpu',u.user+u.system)})";
 
-/** CPU time. The server shares the process, so its work is counted. */
-async function inProcess(work, world, input) {
+/** CPU time. */
+async function library(work, world, input) {
   const before = process.cpuUsage();
   await work(world, input);
   const { user, system } = process.cpuUsage(before);
@@ -81,8 +81,9 @@ export async function wallTime(work): Promise<number> {
 }
 
 export const interfacesWith = (browser) => ({
-  library: inProcess,
-  HTTP: inProcess,
+  library,
+  // Wall time, since the server hands long work to other processes.
+  HTTP: (work, world, input) => wallTime(() => work(world, input)),
   CLI: cli,
   ...(browser && { console: inConsole(browser) }),
 });

@@ -165,6 +165,8 @@ export async function buildWorld(folder: string, size: number) {
   const as = {};
   for (const [user, role] of Object.entries(PEOPLE))
     as[user] = callAs(server.url, (await createToken(workspace, operator, { role, name: user, user })).token);
+  // This starts the server's background process.
+  await as.reviewer(`/v1/questions/touched?subject=${LONG}`);
   return Object.assign(world, {
     id,
     last,
