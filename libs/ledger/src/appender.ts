@@ -8,7 +8,7 @@ import type { LedgerKeys } from './keys.js';
 import type { Append, Receipt } from './ledger.js';
 import { Plan, type DraftAppend } from './plan.js';
 import { ledgerMoved } from './problems.js';
-import { firstUse, toClaim, type FirstUse } from './receipts.js';
+import { claimText, firstUse, toClaim, type FirstUse } from './receipts.js';
 import type { LogStore, Replan } from './store.js';
 
 /** A group stops growing at this many bytes, so that one commit never holds the lock for long. */
@@ -48,7 +48,8 @@ export class Appender {
         refuse(error);
       };
       const claim = append.idempotency && toClaim(this.parts.keys, append.idempotency);
-      this.#queue.push({ writes: draftWrites(append), reads, chain, claim, resolve, reject });
+      const writes = draftWrites(append, claim && claimText(claim));
+      this.#queue.push({ writes, reads, chain, claim, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }

@@ -24,11 +24,6 @@ export interface DraftWrite extends Omit<StreamWrite, 'events'> {
   events: DraftEvent[];
 }
 
-export interface ClaimedAppend extends Append {
-  /** The `idempotency` of its last event's envelope. */
-  claim?: string;
-}
-
 /** The longest that a place can be, so that an envelope's size is known to fit before it is queued. */
 const WIDEST: Place = {
   position: Number.MAX_SAFE_INTEGER,
@@ -105,8 +100,11 @@ function draftEvent(
   return { salt, body, encode: (place) => Buffer.from(text(place)) };
 }
 
-/** Does all of an append's work that needs no lock, and refuses one that could never be stored. */
-export function draftWrites(append: ClaimedAppend): DraftWrite[] {
+/**
+ * Does all of an append's work that needs no lock, and refuses one that could never be stored.
+ * `idempotency` goes in its last event's envelope.
+ */
+export function draftWrites(append: Append, idempotency?: string): DraftWrite[] {
   const last = append.writes.findLastIndex(({ events }) => events.length > 0);
   if (last < 0) {
     throw new Problem('invalid', 'empty-append', 'An append needs at least one event.');
@@ -116,7 +114,7 @@ export function draftWrites(append: ClaimedAppend): DraftWrite[] {
     scope: write.scope,
     expected: write.expected,
     events: write.events.map((event, at, { length }) =>
-      draftEvent(append, write, event, index === last && at === length - 1 ? append.claim : undefined),
+      draftEvent(append, write, event, index === last && at === length - 1 ? idempotency : undefined),
     ),
   }));
 }

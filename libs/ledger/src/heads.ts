@@ -9,7 +9,7 @@ import { damaged, eventAltered, forked, rolledBack } from './problems.js';
 import type { LogReader, StoredEvent, StoredHead, Tail } from './store.js';
 import { frontierAt, isInTree, isPrefix } from './stored-tree.js';
 import { indexedHeads } from './stream-index.js';
-import { sharedRuns } from './turns.js';
+import { sharedRuns, Turns } from './turns.js';
 
 const CACHED_STREAMS = 50_000;
 /** Past this many new events from other processes, forgetting the streams' heads costs less than reading on. */
@@ -39,6 +39,16 @@ function uncheckedHeadOf(envelope: string, leaf: Buffer, position: number): Chai
 const isStoredAs = (head: Head, stored: StoredHead | undefined): boolean =>
   stored?.size === head.size && head.mac?.equals(stored.mac) === true;
 
+/**
+ * The head of every stream that has moved since the log had `from` events. It is forgotten once it outgrows `room`,
+ * which is twice what was last needed, so that reading it again never costs more than it saved.
+ */
+const recentHeads = (from: number, moved = new Map<string, ChainHead>()) => ({
+  from,
+  moved,
+  room: Math.max(CACHED_STREAMS, 2 * moved.size),
+});
+
 /** What this process has checked of the log's head and its streams' heads. It only moves forwards. */
 export class Heads {
   /** The present head, for one query unless other processes have moved it far. */
@@ -46,8 +56,8 @@ export class Heads {
   readonly #cached = new LRUCache<string, ChainHead | false>({ max: CACHED_STREAMS });
   #head: Head | undefined;
   #proposed: { head: Head; moved: ReadonlyMap<string, ChainHead> } | undefined;
-  /** The head of every stream that has moved since the log had `from` events. */
-  #recent = { from: 0, moved: new Map<string, ChainHead>() };
+  #recent = recentHeads(0);
+  readonly #replays = new Turns();
 
   constructor(
     private readonly log: LogReader,
@@ -103,8 +113,7 @@ export class Heads {
       this.#cached.set(last.stream, last);
       this.#recent.moved.set(last.stream, last);
     }
-    if (!moved || this.#recent.moved.size > CACHED_STREAMS)
-      this.#recent = { from: head.size, moved: new Map() };
+    if (!moved || this.#recent.moved.size > this.#recent.room) this.#recent = recentHeads(head.size);
     this.#head = head;
   }
 
@@ -137,7 +146,7 @@ export class Heads {
     await this.#reach(from);
     return this.#withRecent(from, ({ size }, recent) => {
       const moved = [...recent.values()].filter(({ position }) => position >= from);
-      this.#recent = { from, moved: new Map(moved.map((last) => [last.stream, last])) };
+      this.#recent = recentHeads(from, new Map(moved.map((last) => [last.stream, last])));
       return { size, moved };
     });
   }
@@ -158,14 +167,17 @@ export class Heads {
 
   /** Calls `use` at an instant when the recent heads go back to `from`, reading the log if they do not. */
   async #withRecent<T>(from: number, use: (head: Head, moved: Map<string, ChainHead>) => T): Promise<T> {
-    while (this.#recent.from > from) {
-      const [recent, head] = [this.#recent, this.#head!];
-      for (const [name, last] of await this.#replay(await frontierAt(this.log, from), head)) {
-        if (!recent.moved.has(name)) recent.moved.set(name, last);
-      }
-      recent.from = Math.min(recent.from, from);
-    }
+    while (this.#recent.from > from) await this.#replays.take(() => this.#readRecent(from));
     return use(this.#head!, this.#recent.moved);
+  }
+
+  async #readRecent(from: number): Promise<void> {
+    const [recent, head] = [this.#recent, this.#head!];
+    if (recent.from <= from) return;
+    for (const [name, last] of await this.#replay(await frontierAt(this.log, from), head)) {
+      if (!recent.moved.has(name)) recent.moved.set(name, last);
+    }
+    Object.assign(recent, recentHeads(from, recent.moved));
   }
 
   /** Extends `tree` with the stored events. They are genuine if that gives the head's root. */

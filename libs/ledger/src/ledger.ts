@@ -27,13 +27,16 @@ export interface Idempotency {
   content: string;
 }
 
+/** A stream as a decider read it. `until` is when what it found there runs out. */
+export type Read = EventRef & { until?: string };
+
 /** One command's events: they land together or not at all. */
 export interface Append {
   actor: string;
   rules: number;
   writes: StreamWrite[];
   /** The last revision of each other stream that the decider read. */
-  reads?: EventRef[];
+  reads?: Read[];
   idempotency?: Idempotency;
   trace?: string;
   /**

@@ -3,18 +3,18 @@ import { leafHash } from '@palimpsest/tlog/hash.js';
 import type { Frontier, TreeNode } from '@palimpsest/tlog/tree.js';
 import type { ChainHead } from './chain.js';
 import type { DraftWrite } from './draft.js';
-import { NO_STREAM, type EventRef } from './envelope.js';
+import { NO_STREAM } from './envelope.js';
 import { signHead } from './head.js';
 import type { View } from './heads.js';
 import type { LedgerKeys } from './keys.js';
-import type { Chain, Receipt } from './ledger.js';
-import { replay, storedReceipt, toReceipt, type Claim, type FirstUse } from './receipts.js';
+import type { Chain, Read, Receipt } from './ledger.js';
+import { replay, toReceipt, type Claim, type FirstUse } from './receipts.js';
 import type { Group, StoredEvent, StoredReceipt } from './store.js';
 import { isStoredLevel } from './stored-tree.js';
 
 export interface DraftAppend {
   writes: DraftWrite[];
-  reads: readonly EventRef[];
+  reads: readonly Read[];
   claim?: Claim;
   chain?: Chain;
 }
@@ -31,6 +31,13 @@ const brokenChain = (): Problem =>
     'conflict',
     'revision-conflict',
     'An append that this one follows did not land. Read again and retry.',
+  );
+
+const roleExpired = (): Problem =>
+  new Problem(
+    'conflict',
+    'account-changed',
+    'A role of this account has just expired. Send the request again.',
   );
 
 /** Lays appends out after a head, one by one, as the group that one commit would add. No I/O. */
@@ -65,7 +72,7 @@ export class Plan {
     const id = claim?.id.toString('binary') ?? '';
     const first = earlier ?? this.#firstUses.get(id);
     if (claim && first) {
-      const receipt = replay(this.keys, claim, first);
+      const receipt = replay(claim, first);
       return receipt instanceof Problem ? receipt : { ...receipt, replayed: true };
     }
     const refusal = this.#refusal(append);
@@ -75,9 +82,8 @@ export class Plan {
     for (const write of append.writes) last = this.#write(write) ?? last;
     const receipt = toReceipt(last!);
     if (claim) {
-      const stored = storedReceipt(this.keys, claim, receipt);
-      this.#receipts.push(stored);
-      this.#firstUses.set(id, { receipt, mac: stored.mac });
+      this.#receipts.push({ ...claim, position: receipt.position });
+      this.#firstUses.set(id, { receipt, mac: claim.mac });
     }
     return { ...receipt, replayed: false };
   }
@@ -101,7 +107,8 @@ export class Plan {
 
   /** Every expected revision is that from before the append, even if it writes to a stream twice. */
   #refusal({ reads, writes }: DraftAppend): Problem | undefined {
-    for (const { stream, revision } of reads) {
+    for (const { stream, revision, until } of reads) {
+      if (until !== undefined && this.recordedAt >= until) return roleExpired();
       const actual = this.#last(stream)?.revision ?? NO_STREAM;
       if (actual !== revision) return revisionConflict(stream, revision, actual);
     }

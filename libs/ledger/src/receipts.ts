@@ -1,9 +1,8 @@
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { ChainHead } from './chain.js';
-import type { ClaimedAppend } from './draft.js';
 import type { Heads } from './heads.js';
 import type { LedgerKeys } from './keys.js';
-import type { Append, Idempotency, Receipt } from './ledger.js';
+import type { Idempotency, Receipt } from './ledger.js';
 import { damaged, eventAltered } from './problems.js';
 import type { LogReader, StoredReceipt } from './store.js';
 import { sharedRuns } from './turns.js';
@@ -43,10 +42,7 @@ export function toClaim(keys: LedgerKeys, idempotency: Idempotency): Claim {
   return claim;
 }
 
-export function withClaim(keys: LedgerKeys, append: Append, idempotency: Idempotency): ClaimedAppend {
-  const { id, mac } = toClaim(keys, idempotency);
-  return { ...append, claim: Buffer.concat([id, mac]).toString('base64') };
-}
+export const claimText = ({ id, mac }: Claim): string => Buffer.concat([id, mac]).toString('base64');
 
 /** Only `actor` and `body` come before it, and a string cannot hold a bare quote. */
 const CLAIM_MEMBER = /^\{"actor":"(?:[^"\\]|\\.)*","body":"\w{64}","idempotency":"([^"]{44})"/s;
@@ -58,14 +54,8 @@ export function claimIn(envelope: string): Claim | undefined {
   return { id: bytes.subarray(0, STORED_BYTES), mac: bytes.subarray(STORED_BYTES) };
 }
 
-export const storedReceipt = (
-  _keys: LedgerKeys,
-  { id, mac }: Claim,
-  { position }: Receipt,
-): StoredReceipt => ({ id, position, mac });
-
 /** The first receipt, if the claim repeats the same content. */
-export function replay(_keys: LedgerKeys, claim: Claim, { receipt, mac }: FirstUse): Receipt | Problem {
+export function replay(claim: Claim, { receipt, mac }: FirstUse): Receipt | Problem {
   if (claim.mac.equals(mac)) return receipt;
   return new Problem(
     'conflict',

@@ -20,7 +20,7 @@ import type {
   StreamRange,
 } from './ledger.js';
 import { damaged, eventAltered, ledgerClosed, noKey } from './problems.js';
-import { firstUse, receiptFinder, replay, toClaim, withClaim } from './receipts.js';
+import { firstUse, receiptFinder, replay, toClaim } from './receipts.js';
 import { SEAL_PURPOSE } from './seal.js';
 import type { LogStore, StoreRange } from './store.js';
 import { storedNodes } from './stored-tree.js';
@@ -116,8 +116,7 @@ export class StoredLedger implements Ledger {
 
   async append(append: Append) {
     if (this.#closing) throw ledgerClosed();
-    const { keys, appender } = this.#keyed;
-    return appender.append(append.idempotency ? withClaim(keys, append, append.idempotency) : append);
+    return this.#keyed.appender.append(append);
   }
 
   async checkAppendable(): Promise<void> {
@@ -128,7 +127,7 @@ export class StoredLedger implements Ledger {
     const { keys } = this.#keyed;
     const claim = toClaim(keys, idempotency);
     const stored = await this.#findReceipt(claim.id);
-    const receipt = stored && replay(keys, claim, await firstUse(this.#log, this.#heads, stored));
+    const receipt = stored && replay(claim, await firstUse(this.#log, this.#heads, stored));
     if (receipt instanceof Problem) throw receipt;
     return receipt;
   }
