@@ -16,7 +16,7 @@ const mayImport = {
   claude: [...base, 'document'],
   qualification: [...base, 'document', 'claude'],
   projections: [...records, 'claude', 'qualification'],
-  provenance: records,
+  provenance: [...records, 'document'],
   packet: [...records, 'claude', 'provenance'],
   service: core,
   harness: [...core, 'service', 'client'],

@@ -13,7 +13,10 @@ import { fuzzParsers } from './fuzz.js';
 
 const CONTRACT = readFileSync('contracts/pharmacovigilance-intake.yaml', 'utf8');
 const STARTER = 'suites/pharmacovigilance-intake';
-const SUITE = readFileSync(`${STARTER}/suite.yaml`, 'utf8');
+const SUITE = readFileSync(`${STARTER}/suite.yaml`, 'utf8').replace(
+  /^contract: .*/m,
+  'contract: contract.yaml',
+);
 const PRICES = `asOf: 2027-01-02
 multipliers:
   batch: 0.50

@@ -23,7 +23,12 @@ const root = Buffer.alloc(32, 7);
 const checkpoint = await signCheckpoint({ origin: signer.key.name, size: 12, root }, signer);
 const envelope = {
   ...{ v: 1, position: 3, stream: 'conv_1', revision: 1, previous: root.toString('base64') },
-  ...{ scope: 'default', type: 'message.appended', actor: 'operator', recordedAt: '2026-03-09T09:00:00.000Z' },
+  ...{
+    scope: 'default',
+    type: 'message.appended',
+    actor: 'operator',
+    recordedAt: '2026-03-09T09:00:00.000Z',
+  },
   ...{ body: root.toString('hex'), rules: 1, software: '1', meta: { role: 'user', 10: 1, 9: 'é' } },
   ...{ relies: [{ stream: 'contract_1', revision: 0 }], subjects: ['subject_1'] },
 };
@@ -36,7 +41,12 @@ function sliced(raw) {
 }
 
 const depthOf = (value) =>
-  typeof value === 'object' && value ? 1 + Object.values(value).map(depthOf).reduce((a, b) => Math.max(a, b), 0) : 0;
+  typeof value === 'object' && value
+    ? 1 +
+      Object.values(value)
+        .map(depthOf)
+        .reduce((a, b) => Math.max(a, b), 0)
+    : 0;
 
 function readJson(text) {
   const raw = tryParse(text, 'body');
@@ -52,7 +62,10 @@ const NOW = new Date('2026-01-01T00:00:00Z');
 
 fuzzParsers({
   'raw JSON': {
-    texts: [' { "a\\"" : [ 1 , -2.50e+3 , "\\\\" , [ ] , { } ] ,\r\n\t"2":null,"1":"]}\\ud83d" } ', '[1,[2]]'],
+    texts: [
+      ' { "a\\"" : [ 1 , -2.50e+3 , "\\\\" , [ ] , { } ] ,\r\n\t"2":null,"1":"]}\\ud83d" } ',
+      '[1,[2]]',
+    ],
     values: [envelope],
     read: readJson,
   },
@@ -86,7 +99,8 @@ fuzzParsers({
     texts: [await signHandover(signer.key, 'terms', { old: signer, next })],
     read(text) {
       const read = openHandover(text);
-      if (read) expect([read.from.text, read.to.text, read.terms]).toEqual([signer.key.text, next.key.text, 'terms']);
+      if (read)
+        expect([read.from.text, read.to.text, read.terms]).toEqual([signer.key.text, next.key.text, 'terms']);
     },
   },
   'store URLs': {
@@ -97,7 +111,8 @@ fuzzParsers({
     read(text) {
       const { kind, name } = parseStoreUrl(text);
       expect(name.startsWith(`${kind}://`)).toBe(true);
-      if (text.split('://app:s3cret@').length === text.split('s3cret').length) expect(name).not.toContain('s3cret');
+      if (text.split('://app:s3cret@').length === text.split('s3cret').length)
+        expect(name).not.toContain('s3cret');
     },
   },
   periods: {
@@ -126,7 +141,10 @@ describe('round trips', { timeout: TIMEOUT }, () => {
         const text = JSON.stringify(value, null, space);
         readJson(text);
         const depth = depthOf(value);
-        expect([nestsDeeperThan(text, depth), depth === 0 || nestsDeeperThan(text, depth - 1)]).toEqual([false, true]);
+        expect([nestsDeeperThan(text, depth), depth === 0 || nestsDeeperThan(text, depth - 1)]).toEqual([
+          false,
+          true,
+        ]);
       },
     );
     fc.assert(property, settings());

@@ -57,7 +57,10 @@ export function fuzzParsers(rows) {
     it('reads its samples, and gives a value or a problem for each mutation', async () => {
       for (const sample of samples) await read(sample);
       const inputs = fc.oneof(mutatedText(samples), ...(values.length > 0 ? [mutatedJson(values)] : []));
-      const property = fc.asyncProperty(inputs, async (text) => void (await valueOrProblem(() => read(text))));
+      const property = fc.asyncProperty(
+        inputs,
+        async (text) => void (await valueOrProblem(() => read(text))),
+      );
       await fc.assert(property, settings(share));
     });
 

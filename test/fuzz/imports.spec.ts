@@ -51,18 +51,35 @@ const STREAM_EVENTS = [
   { type: 'message_delta', delta: { stop_reason: 'tool_use' }, usage: { output_tokens: 7 } },
   { type: 'message_stop' },
 ];
-const linesOf = (list, frame = (json) => `${json}\n`) => list.map((each) => frame(JSON.stringify(each))).join('');
+const linesOf = (list, frame = (json) => `${json}\n`) =>
+  list.map((each) => frame(JSON.stringify(each))).join('');
 const streamOf = (events) => linesOf(events, (json) => `data: ${json}\n\n`);
 
 const opening = [user('Take in PV-1042.'), { role: 'assistant', content: [call] }, result];
-const asked = (messages, more?) => ({ model, system: 'Intake.', tools: [{ name: 'get' }], messages, ...more });
+const asked = (messages, more?) => ({
+  model,
+  system: 'Intake.',
+  tools: [{ name: 'get' }],
+  messages,
+  ...more,
+});
 const EXCHANGES = [
-  { request: asked(opening.slice(0, 1)), status: 200, response: reply('m1', call), requestId: 'r', betas: ['b'] },
+  {
+    request: asked(opening.slice(0, 1)),
+    status: 200,
+    response: reply('m1', call),
+    requestId: 'r',
+    betas: ['b'],
+  },
   { request: asked(opening), status: 529, response: { type: 'error', error: { type: 'overloaded_error' } } },
   {
     request: asked(opening, { compaction: { type: 'summarize' } }),
     status: 200,
-    response: { ...reply('m2', summary), stop_reason: 'compaction', usage: { ...usage, iterations: [usage] } },
+    response: {
+      ...reply('m2', summary),
+      stop_reason: 'compaction',
+      usage: { ...usage, iterations: [usage] },
+    },
   },
   {
     request: asked([{ role: 'assistant', content: [summary] }, user('Go on.')]),

@@ -32,7 +32,12 @@ afterAll(async () => {
 /** A copy with one file mutated: as text or, if it is JSON, in its values. */
 const mutatedPacket = () =>
   fc
-    .tuple(fc.constantFrom(...[...original.keys()].filter((path) => !path.endsWith('.pdf'))), textEdits, jsonEdits, fc.nat())
+    .tuple(
+      fc.constantFrom(...[...original.keys()].filter((path) => !path.endsWith('.pdf'))),
+      textEdits,
+      jsonEdits,
+      fc.nat(),
+    )
     .map(([path, text, json, n]) => ({ path, text, json, n }));
 
 function mutate({ path, text, json, n }) {
@@ -40,19 +45,27 @@ function mutate({ path, text, json, n }) {
   const edited = (line) => editJson(JSON.parse(line), json);
   if (n % 2 || !path.includes('.json')) files.edit(path, (content) => editText(content, text));
   else if (!path.endsWith('.jsonl')) files.edit(path, edited);
-  else files.editLines(path, (lines) => lines.map((line, at) => (at === (n >> 1) % lines.length ? edited(line) : line)));
+  else
+    files.editLines(path, (lines) =>
+      lines.map((line, at) => (at === (n >> 1) % lines.length ? edited(line) : line)),
+    );
   fc.pre(files.get(path) !== original.get(path));
   return files;
 }
 
 describe('a packet', { timeout: TIMEOUT }, () => {
   it('never verifies once a file is mutated, with or without a key', async () => {
-    const property = fc.asyncProperty(mutatedPacket(), fc.boolean(), fc.boolean(), async (change, rebags, hasKey) => {
-      const files = mutate(change);
-      if (rebags && change.path.startsWith('data/')) files.rebag();
-      const result = await verifyPacket(await zipped(files), hasKey ? { key } : {});
-      expect(result).toMatchObject({ ok: false, trusted: false });
-    });
+    const property = fc.asyncProperty(
+      mutatedPacket(),
+      fc.boolean(),
+      fc.boolean(),
+      async (change, rebags, hasKey) => {
+        const files = mutate(change);
+        if (rebags && change.path.startsWith('data/')) files.rebag();
+        const result = await verifyPacket(await zipped(files), hasKey ? { key } : {});
+        expect(result).toMatchObject({ ok: false, trusted: false });
+      },
+    );
     await fc.assert(property, settings(0.2));
   });
 
@@ -68,12 +81,16 @@ describe('a packet', { timeout: TIMEOUT }, () => {
 
   it("holds the same files if it verifies after bytes of its zip's directory are overwritten", async () => {
     const fromEnd = fc.noBias(fc.integer({ min: 4, max: zip.length - zip.readUInt32LE(zip.length - 6) }));
-    const property = fc.asyncProperty(fromEnd, fc.uint8Array({ minLength: 1, maxLength: 4 }), async (back, bytes) => {
-      const damaged = Buffer.from(zip);
-      damaged.set(bytes, zip.length - back);
-      const { ok } = await verifyPacket(damaged, { key });
-      if (ok) expect(await Unpacked.from(damaged)).toEqual(original);
-    });
+    const property = fc.asyncProperty(
+      fromEnd,
+      fc.uint8Array({ minLength: 1, maxLength: 4 }),
+      async (back, bytes) => {
+        const damaged = Buffer.from(zip);
+        damaged.set(bytes, zip.length - back);
+        const { ok } = await verifyPacket(damaged, { key });
+        if (ok) expect(await Unpacked.from(damaged)).toEqual(original);
+      },
+    );
     await fc.assert(property, settings(0.2));
   });
 });

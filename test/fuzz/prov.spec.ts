@@ -34,13 +34,20 @@ const PROV_JSON_LD = {
   '@graph': [
     { '@type': 'Entity', '@id': 'ex:e', type: ['prov:Plan'] },
     { '@type': 'Generation', entity: 'ex:e', activity: 'ex:a', time: TIME },
-    { '@type': 'Bundle', '@id': 'ex:b', '@context': [{ in: EX }], '@graph': [{ '@type': 'Agent', '@id': 'in:who' }] },
+    {
+      '@type': 'Bundle',
+      '@id': 'ex:b',
+      '@context': [{ in: EX }],
+      '@graph': [{ '@type': 'Agent', '@id': 'in:who' }],
+    },
   ],
 };
 
 const JSON_LD = {
   '@context': { prov: PROV, ex: EX, by: { '@id': 'prov:wasGeneratedBy', '@type': '@id' } },
-  '@graph': [{ '@id': 'ex:e', '@type': 'prov:Entity', by: 'ex:a', 'prov:generatedAtTime': { '@value': TIME } }],
+  '@graph': [
+    { '@id': 'ex:e', '@type': 'prov:Entity', by: 'ex:a', 'prov:generatedAtTime': { '@value': TIME } },
+  ],
 };
 
 const PROV_XML = `<?xml version="1.0"?>

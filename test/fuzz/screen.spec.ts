@@ -13,7 +13,10 @@ import { mentionsIn } from '@palimpsest/qualification/values/mentions.js';
 import { plain } from '@palimpsest/qualification/values/text.js';
 import { fuzzParsers, settings, TIMEOUT } from './fuzz.js';
 
-const contract = parseContract(readFileSync('contracts/pharmacovigilance-intake.yaml', 'utf8'), 'contract.yaml');
+const contract = parseContract(
+  readFileSync('contracts/pharmacovigilance-intake.yaml', 'utf8'),
+  'contract.yaml',
+);
 
 const PROSE = `## Case PV-2026-004417 (a 67-year-old woman, F/64 kg)
 - **Onset date:** 3 March 2026, not 04/03/2026; hives and shortness of breath. Serious: yes.
@@ -57,7 +60,9 @@ fuzzParsers({
     texts: [PROSE],
     read(given) {
       const text = plain(given);
-      const misplaced = mentionsIn(text).filter((each) => !each.text || text.slice(each.start, each.end) !== each.text);
+      const misplaced = mentionsIn(text).filter(
+        (each) => !each.text || text.slice(each.start, each.end) !== each.text,
+      );
       expect(misplaced).toEqual([]);
     },
   },
@@ -86,8 +91,15 @@ fuzzParsers({
     read: (text) => expect(judgeAnswer(contract, { items }, text)).toHaveLength(items.length),
   },
   'tool results': {
-    values: [{ ...VALUES, patient: { age: 67, ageUnit: 'years' }, drugs: [{ seq: 1, name: 'A', dose: 0.5, unit: 'mg' }] }],
-    read: (text) => factsFromCall(contract, { name: 'get_case', input: RawJson.of({}), result: RawJson.of(text) }),
+    values: [
+      {
+        ...VALUES,
+        patient: { age: 67, ageUnit: 'years' },
+        drugs: [{ seq: 1, name: 'A', dose: 0.5, unit: 'mg' }],
+      },
+    ],
+    read: (text) =>
+      factsFromCall(contract, { name: 'get_case', input: RawJson.of({}), result: RawJson.of(text) }),
   },
 });
 

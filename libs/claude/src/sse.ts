@@ -34,10 +34,17 @@ interface Draft {
 export function assembleStream(text: string): AssembledStream {
   let message = RawJson.of({});
   let started = false;
-  const drafts: Draft[] = [];
+  // Applied once, at the end: each copy of the message costs its whole length.
+  const changes = new Map<string, unknown>();
+  const totals = new Map<string, RawJson>();
+  let drafts: Draft[] = [];
   const leftOut: Draft[] = [];
   const assemble = (): RawJson =>
     message.with({
+      ...Object.fromEntries(changes),
+      ...(changes.has('usage') && {
+        usage: (message.get('usage') ?? RawJson.of({})).with(Object.fromEntries(totals)),
+      }),
       content: drafts.map(blockOf),
       ...(leftOut.length > 0 && { incomplete_content: leftOut.map(incompleteBlockOf) }),
     });
@@ -59,13 +66,13 @@ export function assembleStream(text: string): AssembledStream {
           throw invalidField('stream', 'holds more than one message. Record each call on its own.');
         started = true;
         message = objectIn(event, 'message');
-        drafts.push(...(message.get('content')?.items() ?? []).map(draftOf));
+        drafts = drafts.concat((message.get('content')?.items() ?? []).map(draftOf));
         break;
       case 'content_block_start': {
         const block = objectIn(event, 'content_block');
         drafts.push(draftOf(block));
         const model = textAt(block.value, 'type') === 'fallback' && textAt(block.value, 'to', 'model');
-        if (model) message = message.with({ model });
+        if (model) changes.set('model', model);
         break;
       }
       case 'content_block_delta':
@@ -75,7 +82,10 @@ export function assembleStream(text: string): AssembledStream {
         if (valueAt(event.value, 'incomplete')) leftOut.push(...drafts.splice(drafts.indexOf(draftAt()), 1));
         break;
       case 'message_delta':
-        message = withMessageDelta(message, event);
+        for (const [key, member] of given(event.get('delta'))) changes.set(key, member);
+        for (const [key, member] of given(event))
+          if (key !== 'type' && key !== 'delta') changes.set(key, member);
+        for (const [key, member] of given(event.get('usage'))) totals.set(key, member);
         break;
       case 'message_stop':
         if (!started)
@@ -141,10 +151,5 @@ function incompleteBlockOf({ start, fields, inputJson }: Draft): RawJson {
 }
 
 /** Usage counters are totals so far, and null where they do not apply. */
-function withMessageDelta(message: RawJson, event: RawJson): RawJson {
-  const given = (raw: RawJson | undefined): Record<string, RawJson> =>
-    Object.fromEntries([...(raw?.members() ?? [])].filter(([, member]) => member.text !== 'null'));
-  const { type, delta, usage, ...others } = given(event);
-  const totals = usage && { usage: (message.get('usage') ?? RawJson.of({})).with(given(usage)) };
-  return message.with({ ...given(delta), ...others, ...totals });
-}
+const given = (raw: RawJson | undefined): [string, RawJson][] =>
+  [...(raw?.members() ?? [])].filter(([, member]) => member.text !== 'null');

@@ -1,12 +1,16 @@
 import { Problem } from '@palimpsest/problem/problem.js';
-import { type Document, LineCounter, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import { type Document, LineCounter, isMap, isNode, isScalar, isSeq } from 'yaml';
 import { asTyped, fileTooLarge, MAX_DOCUMENT_BYTES } from './text.js';
+import { parseYaml } from './yaml.js';
 
 /** The keys and indexes that lead to a value. */
 export type Path = readonly (string | number)[];
 
 /** Says what is wrong with the value at a path, and where it was written. */
 export type Complain = (path: Path, reason: string) => Problem;
+
+/** How far aliases may multiply a file, were each to stand for the whole of it. */
+const MAX_EXPANDED_BYTES = 100 * MAX_DOCUMENT_BYTES;
 
 export function pathName(path: Path): string {
   return path
@@ -46,6 +50,11 @@ function offsetOf(document: Document, path: Path): number {
   return offset;
 }
 
+function adviceFor(line: string): string {
+  if (line.includes('\u00a0')) return ' The line holds a no-break space: type an ordinary one in its place.';
+  return line.trimStart().startsWith('//') ? ' A comment begins with #.' : '';
+}
+
 /**
  * Reads YAML, and so JSON, keeping the line of each value. A number that would not be written back as it
  * was typed, such as 007 or 1.10 or one of 18 digits, stays text.
@@ -58,26 +67,11 @@ export function readDocument(
   if (text.length > MAX_DOCUMENT_BYTES) throw fileTooLarge(file);
   const lines = new LineCounter();
   const source = asTyped(text);
-  const document = parseDocument(source, {
-    lineCounter: lines,
-    prettyErrors: false,
-    merge: true,
-    // The parser's own check compares each key with every other.
-    uniqueKeys: false,
-    logLevel: 'error',
-  });
-  const [error] = document.errors;
-  const refuse = (offset: number, reason: string): Problem => {
+  const document = parseYaml(source, lines, (offset, reason) => {
     const { line } = lines.linePos(offset);
-    const pasted = source.split('\n', line)[line - 1]?.includes('\u00a0');
-    const advice = pasted ? ' The line holds a no-break space: type an ordinary one in its place.' : '';
-    return problemInFile(noun, file, line, `this is not valid YAML or JSON: ${reason}.${advice}`);
-  };
-  if (error)
-    throw refuse(
-      error.pos[0],
-      error.code === 'MULTIPLE_DOCS' ? 'it holds more than one document' : error.message,
-    );
+    const advice = adviceFor(source.split('\n', line)[line - 1] ?? '');
+    throw problemInFile(noun, file, line, `this is not valid YAML or JSON: ${reason}.${advice}`);
+  });
   const complain: Complain = (path, reason) => {
     const field = pathName(path) || `the ${noun} file`;
     return problemInFile(
@@ -88,21 +82,10 @@ export function readDocument(
       field,
     );
   };
-  visit(document, {
-    Map(_, { items }) {
-      const seen = new Set<string>();
-      for (const key of items.map((pair) => pair.key).filter(isScalar)) {
-        if (seen.has(key.source!)) throw refuse(key.range![0], `the key ${key.source} appears twice`);
-        if (key.source !== '<<') seen.add(key.source!);
-      }
-    },
-    Scalar(_, node) {
-      if (typeof node.value === 'number' && String(node.value) !== node.source) node.value = node.source;
-    },
-  });
+  const maxAliasCount = MAX_EXPANDED_BYTES / source.length;
   try {
     // The round trip refuses an alias that holds itself.
-    return { value: JSON.parse(JSON.stringify(document.toJS() ?? null)), complain };
+    return { value: JSON.parse(JSON.stringify(document.toJS({ maxAliasCount }) ?? null)), complain };
   } catch (cause) {
     throw complain([], `has aliases that cannot be expanded: ${(cause as Error).message.split('\n')[0]}.`);
   }

@@ -50,7 +50,6 @@ function explain(error: ErrorObject, path: Path): [Path, string] {
 /** Takes a listed word in any letter case, and puts the listed spelling in its place. */
 const ENUM: FuncKeywordDefinition = {
   keyword: 'enum',
-  modifying: true,
   errors: false,
   validate(listed: unknown[], given: unknown, _schema?: unknown, place?: Place) {
     if (listed.includes(given)) return true;

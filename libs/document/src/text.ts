@@ -23,10 +23,9 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 
 /** With LF line ends, and without the code fence that a copy from a chat brings along. Lines keep their numbers. */
 export function asTyped(text: string): string {
-  const lines = text.replace(/^\ufeff/, '').split(/\r\n?|\n/);
-  const [first, last] = [lines.findIndex((line) => line.trim()), lines.findLastIndex((line) => line.trim())];
-  if (lines[first]?.startsWith('```') && lines[last]!.trim() === '```') lines[first] = lines[last] = '';
-  return lines.join('\n');
+  const unix = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const isFenced = unix.trimStart().startsWith('```') && unix.trimEnd().endsWith('\n```');
+  return isFenced ? unix.trimEnd().slice(0, -3).replace(/```.*/, '') : unix;
 }
 
 /** The system's refusal to read a path, in plain words. Any other error stays as it is. */

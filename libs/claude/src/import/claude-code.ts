@@ -16,9 +16,14 @@ export const claudeCode: Format = {
       ? /^(user|assistant)$/.test(record.type)
       : IDENTIFYING_FIELDS.some((key) => textAt(record, key));
   },
-  open({ stem }) {
+  open({ stem, warn }) {
     const router = new Router(stem);
-    return (line) => router.read(line);
+    return (line) => {
+      const record = line.raw.value;
+      if (textAt(record, 'message', 'role') && record.type !== 'user' && record.type !== 'assistant')
+        warn(line.number, 'its type is neither "user" nor "assistant", so its message is left out.');
+      return router.read(line);
+    };
   },
 };
 

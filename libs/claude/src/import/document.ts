@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { jsonFault } from '@palimpsest/document/json.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { Fields } from '../fields.js';
@@ -27,9 +28,16 @@ export async function readDocument(file: string, options: ReadOptions): Promise<
   options.onBytes?.(size);
   const bytes = Buffer.concat(chunks);
   if (!isUtf8(bytes)) throw lineProblem(file, 1, 'it is not valid UTF-8. Save the file as UTF-8.');
-  const raw = atLine(file, 1, () => tryParse(bytes.toString().trim(), 'it'));
-  if (!raw)
-    throw lineProblem(file, 1, 'it is not one whole JSON document. Save it again, or one object a line.');
+  const text = bytes.toString().replace(/^\ufeff/, '');
+  const raw = atLine(file, 1, () => tryParse(text, 'it'));
+  if (!raw) {
+    const { line, reason } = await jsonFault(text);
+    throw lineProblem(
+      file,
+      line,
+      `it is not one whole JSON document (${reason}). Save it again, or one object a line.`,
+    );
+  }
   return {
     number: 1,
     raw: Array.isArray(raw.value) ? RawJson.of({ events: raw }) : (raw as RawJson<Fields>),

@@ -1,8 +1,10 @@
 import { checkMessage, type Message } from '@palimpsest/claude/message.js';
-import { RawJson } from '@palimpsest/json/raw-json.js';
+import { tryParse } from '@palimpsest/claude/parse.js';
+import { jsonFault } from '@palimpsest/document/json.js';
+import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { hasCode } from '@palimpsest/problem/problem.js';
-import { type Complain, type Path, readDocument } from '@palimpsest/document/document.js';
-import { readText } from '@palimpsest/document/text.js';
+import { type Complain, type Path, problemInFile, readDocument } from '@palimpsest/document/document.js';
+import { asTyped, readText } from '@palimpsest/document/text.js';
 import { dirname, isAbsolute, join } from 'node:path';
 import { located } from './transcript.js';
 
@@ -21,7 +23,7 @@ export class SuiteFiles {
   async text(name: string, at: Path): Promise<NamedText> {
     const file = isAbsolute(name) ? name : join(dirname(this.suite), name);
     try {
-      return { file, text: await readText(file) };
+      return { file, text: asTyped(await readText(file)) };
     } catch (error) {
       throw hasCode(error, 'unreadable-file')
         ? this.complain(at, `names a file that cannot be read: ${error.message}`)
@@ -34,11 +36,10 @@ export class SuiteFiles {
     const { file, text } = await this.text(name, at);
     // Lines are worked out only for an error, since YAML reads a long transcript slowly.
     const complain: Complain = (path, reason) => readDocument(text, file, 'suite').complain(path, reason);
-    try {
-      return { raw: RawJson.parse(text), complain };
-    } catch (error) {
-      throw complain([], `is not valid JSON: ${(error as Error).message}.`);
-    }
+    const raw = tryParse(text, file);
+    if (raw) return { raw, complain };
+    const { line, reason } = await jsonFault(text);
+    throw problemInFile('suite', file, line, `this is not valid JSON: ${reason}.`);
   }
 
   /** A list of messages, or what `branch --json` prints. */

@@ -13,7 +13,7 @@ export function parseManifest(text: string): Manifest {
   const lines = text.split(/\r\n|\r|\n/);
   if (lines.at(-1) === '') lines.pop();
   for (const [index, line] of lines.entries()) {
-    const [, digest, encoded] = /^([0-9a-f]+)[ \t]+(\S.*)$/i.exec(line) ?? [];
+    const [, digest, encoded] = /^([0-9a-f]+)[ \t]+(\S.*)$/is.exec(line) ?? [];
     if (!digest || !encoded) throw new SyntaxError(`Entry ${index + 1} is not a digest and a path.`);
     const path = encoded.replace(/%(25|0d|0a)/gi, decodeURIComponent);
     if (manifest.has(path)) throw new SyntaxError(`It lists ${path} twice.`);

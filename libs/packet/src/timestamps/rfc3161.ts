@@ -19,7 +19,8 @@ const bad = (why: string): Problem => new Problem('invalid', 'timestamp-invalid'
 
 /** Refuses with `invalid-authority` unless the text holds PEM certificates. */
 export function parseAuthorities(pem: string): Authorities {
-  const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+  const blocks =
+    pem.replace(/\r\n?/g, '\n').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
   try {
     if (blocks.length > 0)
       return blocks.map((block) => pki.Certificate.fromBER(new Uint8Array(new X509Certificate(block).raw)));

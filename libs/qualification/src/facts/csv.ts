@@ -17,6 +17,7 @@ export const nameKey = (name: string) =>
     .replace(/[^\p{L}\p{N}]/gu, '');
 
 const MAX_TITLE_LINES = 20;
+const MAX_COLUMNS = 1000;
 
 /** The header is the first line with two known names, or with `subject`. It also shows the separator. */
 function findHeader(lines: string[], known: Set<string>) {
@@ -45,6 +46,7 @@ export function csvRows(source: string, file: string, known: Set<string>, { noun
       delimiter: header.delimiter,
       info: true,
       trim: true,
+      skip_empty_lines: true,
       relax_column_count: true,
       relax_quotes: true,
     };
@@ -54,22 +56,27 @@ export function csvRows(source: string, file: string, known: Set<string>, { noun
     throw problemInFile(noun, file, line, 'a quotation mark on or before this line is not closed properly.');
   }
   const names = records[0]!.record.map((name) => name.trim());
+  if (names.length > MAX_COLUMNS)
+    throw problemInFile(noun, file, header.index + 1, `there are over ${MAX_COLUMNS} columns.`);
   const keys = names.map(nameKey);
   const twice = names.find((_, column) => keys[column] && keys.indexOf(keys[column]) < column);
   if (twice) throw problemInFile(noun, file, header.index + 1, `the column ${twice} appears twice.`);
+  const knownColumns = [...keys.keys()].filter((column) => known.has(keys[column]!));
+  const headerKey = keys.join();
 
   return records.slice(1).flatMap(({ record, info }) => {
     const cells = record.map((cell) => cell.trim());
-    if (cells.every((cell) => cell === '') || cells.map(nameKey).join() === keys.join()) return [];
+    if (cells.every((cell) => cell === '') || cells.map(nameKey).join() === headerKey) return [];
     const line = header.index + info.lines;
     if (cells.some((cell, column) => cell !== '' && !names[column])) {
       const reason = `a cell has no column name. Put quotation marks around a value that holds "${header.delimiter}".`;
       throw problemInFile(noun, file, line, reason);
     }
     return {
-      cells: names.flatMap((name, column) =>
-        name ? [[name, cells[column] ?? ''] as [string, unknown]] : [],
-      ),
+      // A short row costs its own length, not the header's.
+      cells: [...cells.keys(), ...knownColumns.filter((column) => column >= cells.length)]
+        .filter((column) => names[column])
+        .map((column): [string, unknown] => [names[column]!, cells[column] ?? '']),
       complain: (name, reason) => problemInFile(noun, file, line, `${name} ${reason}`, name),
     };
   });

@@ -1,3 +1,4 @@
+import { asTyped } from '@palimpsest/document/text.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { NAMESPACES, RDF } from '@palimpsest/provenance/vocabulary.js';
 import { Parser } from '@traqula/parser-sparql-1-1';
@@ -46,7 +47,9 @@ function negotiate(offered: string[], accept: string | undefined): string {
 }
 
 /** Refuses all that is not a query of this graph alone, by its syntax tree. */
-export function parseQuery(query: string, accept?: string): ParsedQuery {
+export function parseQuery(given: string, accept?: string): ParsedQuery {
+  // A carriage return ends a comment for the engine but not for this parser, and both must read one query.
+  const query = asTyped(given);
   const tree = parse(query);
   if (tree.type !== 'query') {
     if (tree.updates.every(({ operation }) => !operation))

@@ -1,7 +1,7 @@
+import { jsonFault } from '@palimpsest/document/json.js';
 import { MAX_JSON_DEPTH } from '@palimpsest/json/limits.js';
 import { nestsDeeperThan } from '@palimpsest/json/scan.js';
 import type { ProvDocument } from '../document.js';
-import { lineCounter } from './names.js';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -12,6 +12,10 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 export const listOf = (value: unknown): unknown[] =>
   Array.isArray(value) ? value : value == null ? [] : [value];
 
+/** A name, from a value of any kind: `String` would call whatever an object has as its `toString`. */
+export const nameIn = (value: unknown): string =>
+  typeof value === 'string' ? value : String(JSON.stringify(value));
+
 export async function parseJson(text: string, document: ProvDocument): Promise<object> {
   if (nestsDeeperThan(text, MAX_JSON_DEPTH)) {
     throw document.syntaxError(`the JSON nests more than ${MAX_JSON_DEPTH} deep. Flatten it.`);
@@ -19,17 +23,9 @@ export async function parseJson(text: string, document: ProvDocument): Promise<o
   let json: unknown;
   try {
     json = JSON.parse(text);
-  } catch (error) {
-    // JSON.parse does not always say where.
-    const { visit, printParseErrorCode } = await import('jsonc-parser');
-    const onError = (code: Parameters<typeof printParseErrorCode>[0], offset: number): never => {
-      const reason = printParseErrorCode(code)
-        .replace(/\B[A-Z]/g, ' $&')
-        .toLowerCase();
-      throw document.syntaxError(`this is not JSON: ${reason}.`, lineCounter(text)(offset));
-    };
-    visit(text, { onError }, { disallowComments: true });
-    throw document.syntaxError(`this is not JSON: ${(error as Error).message}`);
+  } catch {
+    const { line, reason } = await jsonFault(text);
+    throw document.syntaxError(`this is not JSON: ${reason}.`, line);
   }
   if (typeof json !== 'object' || json === null) throw document.syntaxError('expected a JSON object.', 1);
   return json;

@@ -9,7 +9,7 @@ import {
   isEmptyCollection,
   namesAThing,
 } from '../vocabulary.js';
-import { isJsonObject, listOf, type JsonObject } from './json.js';
+import { isJsonObject, listOf, nameIn, type JsonObject } from './json.js';
 import { lineCounter, Namespaces } from './names.js';
 import { CLASS_KINDS } from './prov-o-terms.js';
 
@@ -46,7 +46,7 @@ export function readProvJson(text: string, document: ProvDocument): void {
     if (!outer && !sections.some(({ key }) => SECTIONS.includes(key))) return;
     const names = new Namespaces(document, outer);
     for (const { key, text } of sections.filter(({ key }) => key === 'prefix').flatMap(members)) {
-      names.declare(key === 'default' ? '' : key, String(JSON.parse(text)));
+      names.declare(key === 'default' ? '' : key, nameIn(JSON.parse(text)));
     }
     const opening = lineAt(container.offset);
     const instance = outer
@@ -88,8 +88,8 @@ function readRecord(scope: Scope, kind: Kind, key: string | undefined, record: u
         values[n]!.push(
           parameters[n]!.type === 'time' ? text : identify(text, EVENT_ARGUMENTS[parameters[n]!.name]),
         );
-      } else if (attribute === `${PROV}type` && isJsonObject(value) && namesAThing(String(value.type))) {
-        const type = names.tryResolve(String(text)) ?? '';
+      } else if (attribute === `${PROV}type` && isJsonObject(value) && namesAThing(nameIn(value.type))) {
+        const type = names.tryResolve(nameIn(text)) ?? '';
         checkTerm(document, type, CLASSES, line);
         if (kind === 'entity' && isEmptyCollection(type)) base.emptyCollection = true;
       }
@@ -119,7 +119,7 @@ export function readProvJsonLd(json: JsonObject, document: ProvDocument, outer?:
       if (typeof iri === 'string') names.declare(prefix.startsWith('@') ? '' : prefix, iri);
     }
   }
-  const instance = outer ? document.addBundle(names.resolve(String(json['@id']))) : document.top;
+  const instance = outer ? document.addBundle(names.resolve(nameIn(json['@id']))) : document.top;
   for (const node of listOf(json['@graph'])) {
     if (!isJsonObject(node)) throw document.syntaxError('each item of "@graph" must be a JSON object.');
     if (node['@graph']) {
@@ -127,7 +127,7 @@ export function readProvJsonLd(json: JsonObject, document: ProvDocument, outer?:
       continue;
     }
     const { '@id': id, '@type': type, ...fields } = node;
-    const className = String(type).replace(/^prov(ext)?:/, '');
+    const className = nameIn(type).replace(/^prov(ext)?:/, '');
     const kind = RECORD_KINDS.get(className);
     if (!kind) {
       document.noteUnknown(PROV + className, [...RECORD_KINDS.keys()]);

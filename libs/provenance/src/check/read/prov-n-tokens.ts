@@ -66,12 +66,21 @@ export class Tokens {
     return this.document.syntaxError(`expected ${expected}, but found ${found}.`, this.line);
   }
 
+  private token(): string {
+    TOKEN.lastIndex = this.at;
+    try {
+      return TOKEN.exec(this.text)?.[0] ?? '';
+    } catch {
+      // The pattern's stack grows with each escape.
+      throw this.document.syntaxError('a string or name has millions of escapes. Shorten it.', this.line);
+    }
+  }
+
   private advance(): string {
     const passed = this.current;
     for (GAP.lastIndex = this.at; GAP.test(this.text);) this.at = GAP.lastIndex;
     this.line = this.lineAt(this.at);
-    TOKEN.lastIndex = this.at;
-    this.current = TOKEN.exec(this.text)?.[0] ?? '';
+    this.current = this.token();
     if (this.current.startsWith('/*') || (this.current === '' && this.at < this.text.length)) {
       throw this.document.syntaxError(
         `a quote, bracket or comment is not closed at ${this.text[this.at]}`,

@@ -1,3 +1,4 @@
+import { asTyped } from '@palimpsest/document/text.js';
 import type { ProvDocument } from '../document.js';
 import { enforceLimit } from '../limits.js';
 import type { ProvFormat } from './formats.js';
@@ -17,7 +18,7 @@ export async function read(
   document: ProvDocument,
   given?: ProvFormat,
 ): Promise<{ format: ProvFormat; triples?: Triples }> {
-  const text = source.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const text = asTyped(source);
   const format = given ?? detect(text, document.fileName);
   const rdf = (triples: Triples): { format: ProvFormat; triples: Triples } => {
     enforceLimit(document.fileName, 'triples', triples.all.length);
@@ -68,6 +69,6 @@ function detect(text: string, fileName: string): ProvFormat {
   if (/^(\[\s*)?\{\s*"/.test(head) || extension === 'json' || extension === 'jsonld') return 'json';
   if (extension === 'provn' || extension === 'pn') return 'provn';
   if (Object.hasOwn(TURTLE_FAMILY, extension)) return TURTLE_FAMILY[extension]!;
-  if (/^\s*document\s/m.test(head)) return 'provn';
+  if (/^[ \t]*document\s/m.test(head)) return 'provn';
   return extension === 'xml' || extension === 'provx' ? 'xml' : 'turtle';
 }
