@@ -42,10 +42,10 @@ export const contractWith = (policy = {}, more = {}) =>
   });
 
 /** A ledger with an app, people and an approved contract, on a clock that the test moves. `policy: null` means no contract. */
-export async function gateFixture({ policy = {}, contract: more = {} } = {}) {
+export async function gateFixture({ policy = {}, contract: more = {}, place = {} } = {}) {
   let time = Date.parse('2026-03-09T09:00:00.000Z');
   const clock = () => new Date(time);
-  const ledger = await scratchLedger({ clock });
+  const ledger = await scratchLedger({ ...place, clock });
   const gate = {
     ledger,
     workspace: new Workspace(ledger, clock),

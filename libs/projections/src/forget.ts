@@ -4,6 +4,9 @@ import { LOCK, type Projections } from './projections.js';
 import { RowChanges } from './row-changes.js';
 import { terms } from './terms.js';
 
+/** The tables that take text from bodies. */
+export const TABLES_WITH_TEXT = ['conversations', 'subjects', 'event_terms'];
+
 /** Leaves the tables as a rebuild would, now that these events have lost their bodies. */
 export async function forgetBodies(
   projections: Projections,
@@ -33,8 +36,8 @@ export async function forgetBodies(
       if (type === 'subject.registered' && !renamed.has(stream))
         await queries.run('UPDATE subjects SET name = NULL, search = NULL WHERE id = ?', [stream]);
       if (!terms.bodies.includes(type)) continue;
-      const ids = [0, 1].map((index) => `${stream}/${revision}/${index}`);
-      await queries.run('DELETE FROM event_terms WHERE id IN (?, ?)', ids);
+      const ids = [`${stream}/${revision}/`, `${stream}/${revision}/~`];
+      await queries.run('DELETE FROM event_terms WHERE id > ? AND id < ?', ids);
       await terms.apply(event, null, rows);
     }
     await rows.save(queries);

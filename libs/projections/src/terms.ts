@@ -1,7 +1,8 @@
 import type { Body, EventType, TypedEnvelope } from '@palimpsest/domain/event.js';
+import { kindOf } from '@palimpsest/domain/ids.js';
 import { parseBody, type Projection, searchKey, type Table } from './projection.js';
 
-/** One event under one of the terms by which inspectors' questions look for it. */
+/** One event under one of the terms by which inspectors' questions and erasures look for it. */
 export interface TermRow {
   id: string;
   term: string;
@@ -14,6 +15,7 @@ export const termsTable: Table<TermRow> = {
   name: 'event_terms',
   columns: { term: 'TEXT', scope: 'TEXT', stream: 'TEXT', revision: 'BIGINT' },
   indexes: ['term'],
+  isFinal: () => true,
 };
 
 /** These types are their own term. They are rare, and asked for across a whole scope. */
@@ -34,7 +36,9 @@ export type Term =
   | 'late'
   | 'observed'
   | 'skewed'
-  | `${'model' | 'document' | 'about' | 'from'} ${string}`;
+  | `${'model' | 'document' | 'about' | 'from'} ${string}`
+  // The ways by which an erasure looks for the records around one.
+  | `${'uses' | 'copies' | 'erases'} ${string}`;
 
 export const modelTerm = (name: string): Term => `model ${searchKey(name)}`;
 export const documentTerm = (name: string): Term => `document ${searchKey(name)}`;
@@ -49,6 +53,11 @@ export const delayOf = ({ recordedAt, occurredAt = recordedAt }: TypedEnvelope):
 export const isSkewed = (event: TypedEnvelope): boolean =>
   event.occurredAt !== undefined && Math.abs(delayOf(event)) > CLOCK_TOLERANCE_SECONDS;
 
+/** The conversations and runs whose ids are in a run's plan. */
+export const namedInPlan = (body: string | null): string[] => [
+  ...new Set(body?.match(/(?:conv|run)_[0-9a-f]{24}/g)),
+];
+
 export function termsOf(event: TypedEnvelope, body: string | null): Term[] {
   const terms = RARE_TYPES.has(event.type) ? [event.type as Term] : [];
   if ((event as { meta?: { late?: true } }).meta?.late) terms.push('late');
@@ -61,6 +70,12 @@ export function termsOf(event: TypedEnvelope, body: string | null): Term[] {
       const { name } = parseBody<Body<'evidence.recorded'>>(body);
       return name === undefined ? terms : [documentTerm(name), ...terms];
     }
+    case 'conversation.started':
+      return event.meta.imported ? [...terms, `copies ${event.meta.imported.print}`] : terms;
+    case 'run.planned':
+      return [...terms, ...namedInPlan(body).map((stream): Term => `uses ${stream}`)];
+    case 'bodies.erased':
+      return [...terms, `erases ${event.stream}`];
     case 'action.advanced':
       return event.meta.observed ? [...terms, 'observed'] : terms;
     // One app's stream may span every case, so its events are found singly.
@@ -69,14 +84,16 @@ export function termsOf(event: TypedEnvelope, body: string | null): Term[] {
       if (isSkewed(event)) terms.push('skewed');
       for (const subject of event.subjects ?? []) terms.push(`about ${subject}`);
       for (const stream of new Set(event.relies?.map((ref) => ref.stream))) terms.push(`from ${stream}`);
+      for (const { stream, revision } of event.relies ?? [])
+        if (kindOf(stream) === 'app') terms.push(`uses ${stream}/${revision}`);
   }
   return terms;
 }
 
 export const terms: Projection = {
-  version: 1,
+  version: 2,
   tables: [termsTable],
-  bodies: ['conversation.configured', 'evidence.recorded'],
+  bodies: ['conversation.configured', 'evidence.recorded', 'run.planned'],
   apply(event, body, rows) {
     const { scope, stream, revision } = event;
     for (const [index, term] of termsOf(event, body).entries())

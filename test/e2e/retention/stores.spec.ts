@@ -1,15 +1,23 @@
 import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { migrateLedger } from '@palimpsest/ledger/migrate.js';
+import { prepareStore } from '@palimpsest/ledger/stores/postgres-schema.js';
 import { verifyPacket } from '@palimpsest/packet/verify-packet.js';
 import { operator } from '@palimpsest/service/caller.js';
+import { readBranch } from '@palimpsest/service/conversations/branch.js';
+import { listConversations } from '@palimpsest/service/conversations/list.js';
 import { startConversation } from '@palimpsest/service/conversations/start.js';
+import { backUp } from '@palimpsest/service/operations/backup.js';
+import { restore } from '@palimpsest/service/operations/restore.js';
 import { applyKnownErasures } from '@palimpsest/service/retention/apply.js';
-import { listErasures } from '@palimpsest/service/retention/view.js';
+import { listErasures, readErasure } from '@palimpsest/service/retention/view.js';
 import { verifyLedger } from '@palimpsest/service/verify/verify-ledger.js';
 import { openWorkspace } from '@palimpsest/service/workspace.js';
+import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { postgres, stores } from '../../stores/stores.js';
 import { user } from '../../support/gate.js';
+import { canStartPostgres, runSql, startCluster, withParts } from '../../support/postgres.js';
 import { scratchFolders } from '../../support/scratch-ledger.js';
 import { eraseAs, filesHolding, packetOf, reason, scene } from './scene.js';
 
@@ -27,6 +35,73 @@ test('a ledger with an erasure migrates, and the content stays erased', async ()
   await migrateLedger(gate.ledger.folders, target);
   expect(await verifyLedger(target)).toMatchObject({ findings: [], counts: { erased: events } });
 });
+
+test.each(stores)('on $name, another server sees an erasure at once, and a rebuild agrees', async (store) => {
+  const gate = await scene({ place: await store.place() });
+  const id = await gate.about('CASE-ZEBRA', 'Quillfeather');
+  await gate.judged(id);
+  await gate.event('Quillfeather rang', { subjects: ['CASE-ZEBRA'] });
+  await gate.about('CASE-OTTER', 'This one stays.');
+  await gate.ledger.checkpoint();
+  const other = await opened(gate.ledger.folders);
+  await readBranch(other, operator, id);
+
+  const { events } = await gate.erase({ subjects: ['CASE-ZEBRA'] });
+  await expect(readBranch(other, operator, id)).rejects.toMatchObject({ code: 'content-erased' });
+  expect(await listConversations(other, operator)).toMatchObject([
+    { erased: false, subjects: ['CASE-OTTER'] },
+    { erased: true, subjects: [] },
+  ]);
+  expect(await gate.bodies()).not.toMatch(/Quillfeather|ZEBRA/);
+  if (store !== postgres) expect(filesHolding(gate.ledger.folders.data, 'Quillfeather')).toEqual([]);
+  expect(await gate.verify()).toMatchObject({ findings: [], counts: { erased: events, missing: 0 } });
+});
+
+test.skipIf(!canStartPostgres)(
+  "PostgreSQL's tables lose the bytes, or the tombstone says why not",
+  async () => {
+    const cluster = await startCluster();
+    onTestFinished(() => cluster.close());
+    await runSql(cluster.url, "CREATE ROLE server LOGIN PASSWORD 'secret'");
+    await prepareStore(cluster.url, 'server');
+    const store = withParts(cluster.url, { username: 'server', password: 'secret' });
+    const gate = await scene({ place: { ...scratchFolders(), store } });
+    for (const name of ['Quillfeather', 'Zygoma', 'Stays']) await gate.about(`CASE-${name}`, `${name} rang.`);
+    await gate.workspace.projections.catchUp();
+    await runSql(cluster.url, 'ANALYZE');
+    async function holding(text) {
+      const [{ data_directory: folder }] = await runSql(cluster.url, 'CHECKPOINT; SHOW data_directory');
+      const sampled = await runSql(
+        cluster.url,
+        `SELECT attname FROM pg_stats AS row WHERE row::text ILIKE '%${text}%'`,
+      );
+      // Samples that the planner has replaced stay in its own table's file, as the manual says.
+      const [{ file }] = await runSql(
+        cluster.url,
+        "SELECT pg_relation_filenode('pg_statistic')::text AS file",
+      );
+      return [...sampled, ...filesHolding(join(folder, 'base'), text).filter((name) => name !== file)];
+    }
+
+    expect((await gate.erase({ subjects: ['CASE-Quillfeather'] })).remains).toMatch(
+      /^The tables were rewritten/,
+    );
+    expect(await holding('Quillfeather')).toEqual([]);
+
+    const reader = new pg.Client(cluster.url);
+    await reader.connect();
+    await reader.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+    const { id, remains } = await gate.erase({ subjects: ['CASE-Zygoma'] });
+    expect(remains).toContain('an older transaction or a replica may see them');
+    expect(await holding('Zygoma')).not.toEqual([]);
+    await reader.end();
+    await applyKnownErasures(gate.workspace, { routine: true });
+    expect((await readErasure(gate.workspace, operator, id)).remains).toMatch(/^The tables were rewritten/);
+    expect(await holding('Zygoma')).toEqual([]);
+    expect((await gate.verify()).findings).toEqual([]);
+  },
+  120_000,
+);
 
 describe.skipIf(process.env.PALIMPSEST_TEST_STORE)("SQLite's folder", () => {
   test('keeps no text of many small records, erased in turns among others that stay', async () => {
@@ -46,6 +121,19 @@ describe.skipIf(process.env.PALIMPSEST_TEST_STORE)("SQLite's folder", () => {
     }
     expect(filesHolding(gate.ledger.folders.data, 'turn3-')).not.toEqual([]);
     expect((await gate.verify()).findings).toEqual([]);
+  });
+
+  test('that is older than an erased conversation does not take it again from its client', async () => {
+    const gate = await scene();
+    const { data, keys } = gate.ledger.folders;
+    const [backup, target] = [join(scratchFolders().root, 'backup'), { data: scratchFolders().data, keys }];
+    await backUp(Object.assign(gate.workspace, { location: { data, keys } }), backup);
+    const start = (workspace) =>
+      startConversation(workspace, operator, { id: 'talk', configuration: { model: 'claude-sonnet-5-5' } });
+    await start(gate.workspace);
+    await gate.erase({ conversations: ['talk'] });
+    await restore(backup, target);
+    await expect(start(await opened(target))).rejects.toMatchObject({ code: 'content-erased' });
   });
 
   test('that lacks the tombstone is given one from the keys folder, once', async () => {

@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
+import { RawJson } from '@palimpsest/json/raw-json.js';
 import { readBranch } from '@palimpsest/service/conversations/branch.js';
 import { startConversation } from '@palimpsest/service/conversations/start.js';
 import { readTimeline, readTimelinePage } from '@palimpsest/service/conversations/timeline.js';
 import { commitCompaction } from '@palimpsest/service/gate/commit.js';
 import { readBranchPage, readMessage } from '@palimpsest/service/review/branch-page.js';
 import { searchConversations } from '@palimpsest/service/review/search.js';
+import { recordAction } from '@palimpsest/service/state/actions.js';
 import { assistant, gateFixture, plain, user } from '../../support/gate.js';
 
 test('pages of the timeline and the branch add up to the whole, at any page size', async () => {
@@ -57,4 +59,12 @@ test('search finds part of a case number or a name, in any letter case, within t
   expect(await found('łódź')).toEqual(['Intake ŁÓDŹ']);
   expect(await found('%')).toEqual(['100%_done']);
   expect(await found('secret')).toEqual([]);
+});
+
+test('each step of an action names its tool in the timeline', async () => {
+  const gate = await gateFixture();
+  const of = [gate.workspace, gate.app, await gate.start()];
+  await recordAction(...of, { key: 'k', tool: 'lookup', input: RawJson.of({}) });
+  await recordAction(...of, { key: 'k', authorization: { by: 'policy' }, state: 'issued' });
+  expect((await readTimeline(...of)).timeline.at(-1).text).toBe('Action lookup issued');
 });

@@ -18,8 +18,13 @@ async function printErasure(command: Command, erasure: ErasureView): Promise<voi
   print(`Proposed by: ${erasure.proposedBy}, ${utc(erasure.proposedAt)}`, `Reason: ${erasure.reason ?? ''}`);
   print(`Signed by: ${signedBy.join(' and ') || 'no one yet'}`, '');
   await printTable(
-    ['STREAM', 'NAME', 'EVENTS'],
-    erasure.records.map((row) => [row.stream, row.name === row.stream ? '' : row.name, row.events]),
+    ['STREAM', 'NAME', 'EVENTS', ...(preview ? ['WHY'] : [])],
+    erasure.records.map((row) => [
+      row.stream,
+      row.name === row.stream ? '' : row.name,
+      row.events,
+      ...(preview ? [row.why ?? ''] : []),
+    ]),
   );
   print(
     '',
@@ -29,6 +34,7 @@ async function printErasure(command: Command, erasure: ErasureView): Promise<voi
   );
   for (const { id: packet, at, recipient } of packets)
     print(`  ${packet}${at ? `, ${utc(at)}` : ''}${recipient ? `, for ${recipient}` : ''}`);
+  if (erasure.remains) print('', erasure.remains);
   if (!preview) return;
 
   print('');
@@ -40,8 +46,10 @@ async function printErasure(command: Command, erasure: ErasureView): Promise<voi
   if (preview.otherCases.length > 0)
     print(`These cases lose the records that they share: ${preview.otherCases.join(', ')}.`);
   if (preview.retained > 0) print(`Still within their retention: ${preview.retained} of these records.`);
-  for (const { stream, position } of preview.mentions)
-    print(`Not on the list, but names a case that is: ${stream}, at position ${position}.`);
+  for (const { stream, name, position } of preview.mentions)
+    print(
+      `Not on the list, but names a case that is: ${name === stream ? stream : `${name} (${stream})`}, at position ${position}.`,
+    );
   if (preview.obstacles.length > 0) return print(...preview.obstacles);
   print(
     signedBy.length === 0
@@ -150,6 +158,7 @@ export function defineErase(program: Command): void {
       const applied = await withWorkspace(command, (workspace) => applyKnownErasures(workspace));
       if (globalOptions(command).json) return printJson(applied);
       print(`Erasures applied: ${applied.erasures}. Events without content: ${applied.bodies}.`);
+      if (applied.remains) print(applied.remains);
       if (applied.unrecorded > 0)
         print('This store cannot be appended to, so some have no tombstone here and verify as missing.');
     });

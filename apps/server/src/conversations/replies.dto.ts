@@ -56,6 +56,7 @@ class SummaryDto implements ConversationSummary {
   @Shown('`subagent` or `summariser`, where it has a parent.', nullable)
   relation!: ConversationSummary['relation'];
   @Shown('The cases that it concerns.', list) subjects!: string[];
+  @Flag('Whether its content has been erased.') erased!: boolean;
   @Whole('Every message recorded, on the branch or not.') messages!: number;
   @Whole('Summaries that became the branch.') compactions!: number;
   @Whole('How many of those bypassed the gate.') ungated!: number;

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { CUSTODIANS } from '@palimpsest/domain/retention/schedule.js';
 import type { Caller } from '@palimpsest/service/caller.js';
 import { cancelErasure, proposeErasure, signErasure } from '@palimpsest/service/retention/erase.js';
-import { OVERSEERS } from '@palimpsest/service/retention/targets.js';
+import { OVERSEERS } from '@palimpsest/service/retention/roles.js';
 import { listErasures, readErasure } from '@palimpsest/service/retention/view.js';
 import { Workspace } from '@palimpsest/service/workspace.js';
 import { Readings } from '../access/readings.js';

@@ -49,6 +49,7 @@ class ListedRecordDto {
   @Shown('Its stream.') stream!: string;
   @Shown('Its name, or its id once that is erased.') name!: string;
   @Whole('How many of its events are listed.') events!: number;
+  @Shown('The link that puts it on the list, while there is a preview.', optional) why?: string;
 }
 
 class PacketOutDto implements PacketOut {
@@ -65,6 +66,7 @@ class ErasedContentDto {
 
 class MentionDto {
   @Shown('The stream.') stream!: string;
+  @Shown('Its name, or else its id.') name!: string;
   @Whole('Its first event that holds the name.') position!: number;
 }
 
@@ -79,7 +81,9 @@ class ErasurePreviewDto implements Preview {
 
 export class ErasureDto extends ErasureSummaryDto implements ErasureView {
   @Shown('What both people sign.') digest!: string;
+  @Shown('The account that signed first.', optional) firstSigner?: string;
   @Nested(ListedRecordDto, 'The list.', list) records!: ListedRecordDto[];
   @Nested(PacketOutDto, 'The exports that held any of it.', list) packets!: PacketOutDto[];
   @Nested(ErasurePreviewDto, 'Until it is carried out or cancelled.', optional) preview?: ErasurePreviewDto;
+  @Shown('What a database server still held once it was carried out.', optional) remains?: string;
 }

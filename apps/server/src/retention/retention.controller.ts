@@ -6,7 +6,7 @@ import type { Caller } from '@palimpsest/service/caller.js';
 import { readStanding } from '@palimpsest/service/retention/expiry.js';
 import { listHolds, placeHold, releaseHold } from '@palimpsest/service/retention/holds.js';
 import { listPeriods, setRetention } from '@palimpsest/service/retention/periods.js';
-import { OVERSEERS } from '@palimpsest/service/retention/targets.js';
+import { OVERSEERS } from '@palimpsest/service/retention/roles.js';
 import { Workspace } from '@palimpsest/service/workspace.js';
 import { Readings } from '../access/readings.js';
 import { Who } from '../http/caller.js';

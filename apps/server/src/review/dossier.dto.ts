@@ -14,6 +14,7 @@ export class DossierDto implements Dossier {
   @OneOf(['gated', 'shadow', 'ungated'], 'How it met the gate.') kind!: Dossier['kind'];
   @Shown("The gate's state, or `ungated`.") state!: Dossier['state'];
   @Flag('Never true of a shadow or ungated compaction.') validated!: boolean;
+  @Flag("Whether its conversation's content has been erased.") erased!: boolean;
   @Shown('Where it stands, in words.') status!: string;
   @Part('Its first event: `{revision, position, at, by, text}`.') opened!: Dossier['opened'];
   @Part('What it covers, the cut, the kept turns and the evidence.') lineage!: Dossier['lineage'];

@@ -18,6 +18,18 @@ export interface ErasureRoots {
   events: number[];
 }
 
+/** A stream off the list in which a listed case's name appears, with the first such position. */
+export interface Mention {
+  stream: string;
+  position: number;
+}
+
+/** What a search of the log's first `size` events found. */
+export interface Search {
+  size: number;
+  found: Mention[];
+}
+
 type Signed = { signature: SignatureText };
 
 /** Each scope has one `retention_` stream for its periods and holds, and each erasure an `erasure_` stream. */
@@ -36,7 +48,7 @@ export interface RetentionEvents {
   'erasure.proposed': {
     outcome: 'request' | 'expiry';
     meta: { parts: number; events: number; early?: true };
-    body: { reason: string; roots: ErasureRoots };
+    body: { reason: string; roots: ErasureRoots; mentions?: Search };
   };
   'erasure.listed': { meta: { items: ErasureItem[] }; body: object };
   /** The first person's signature. */

@@ -4,6 +4,7 @@ import type { Queries } from '../sql.js';
 import type { TableDefinition } from '../store.js';
 import { logSchema, type Dialect } from './log-schema.js';
 import { PostgresPool } from './postgres-pool.js';
+import { createRewrite, REWRITE_BODIES } from './postgres-rewrite.js';
 import { parseStoreUrl } from './store-url.js';
 
 export const POSTGRES: Dialect = {
@@ -35,6 +36,7 @@ export async function createTables(queries: Queries, schema: string, besideKurre
   const existing = "SELECT FROM pg_tables WHERE schemaname = ? AND tablename = 'log_head'";
   if ((await queries.all(existing, [schema])).length > 0) return;
   for (const table of logSchema(POSTGRES)) await queries.run(table);
+  await createRewrite(queries, schema);
   await queries.run(`CREATE FUNCTION log_refuse() RETURNS trigger LANGUAGE plpgsql AS
     $$ BEGIN RAISE EXCEPTION '% on % is refused: the log is append-only', TG_OP, TG_TABLE_NAME; END $$`);
   for (const [table, allowed] of Object.entries(changesAllowed(besideKurrent))) {
@@ -89,6 +91,7 @@ export async function prepareStore(url: string, role: string): Promise<void> {
     await checkRestricted(queries, role);
     // Projections and credentials are the server's own tables, which it makes and drops.
     await queries.run(`GRANT USAGE, CREATE ON SCHEMA "${address.schema}" TO ${grantee}`);
+    await queries.run(`GRANT EXECUTE ON FUNCTION ${REWRITE_BODIES} TO ${grantee}`);
     for (const { name } of await otherTables(queries)) {
       await queries.run(`ALTER TABLE ${pg.escapeIdentifier(name)} OWNER TO ${grantee}`);
     }

@@ -17,6 +17,7 @@ import { linkSubjects } from '../conversations/subjects.js';
 import { bindContract, startImported } from '../import/open.js';
 import { importedStream } from '../import/plan.js';
 import { checkName, checkScope } from '../names.js';
+import { refuseErased } from '../retention/returns.js';
 import type { Workspace } from '../workspace.js';
 import { recordSessionRecords } from './session-records.js';
 
@@ -58,6 +59,7 @@ export async function recordSession(
   return workspace.streams.transact(target, caller, async (transaction) => {
     checkExpected(caller, transaction.revision);
     const isNew = transaction.state.source === null;
+    if (isNew) await refuseErased(workspace.ledger, target.stream, [source.key, sessionSource(id).key]);
     const contract =
       isNew || input.contract ? await usableContract(workspace, caller, scope, input.contract) : undefined;
     if (isNew) startImported(transaction, { source, streamOf, occurredAt: records[0]?.occurredAt });

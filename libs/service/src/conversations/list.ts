@@ -6,6 +6,7 @@ import type { Workspace } from '../workspace.js';
 
 export interface ConversationSummary extends Omit<ConversationRow, 'search' | 'started_at' | 'updated_at'> {
   subjects: string[];
+  erased: boolean;
   startedAt: string;
   updatedAt: string;
 }
@@ -44,8 +45,9 @@ export async function listConversations(
     'started_at <= ?': to,
     'position < ?': before,
   }).filter(([, value]) => value !== undefined);
-  const rows = await projections.all<ConversationRow & { subject: string | null }>(
-    `SELECT page.*, subjects.name AS subject FROM (
+  const rows = await projections.all<ConversationRow & { subject: string | null; erased: number }>(
+    `SELECT page.*, subjects.name AS subject,
+       (SELECT count(*) FROM event_terms WHERE term = 'erases ' || page.id) AS erased FROM (
        SELECT * FROM conversations WHERE ${[scope.sql, ...conditions.map(([sql]) => sql)].join(' AND ')}
        ORDER BY position DESC LIMIT ?
      ) AS page
@@ -63,6 +65,7 @@ export async function listConversations(
         name: fromColumn(row.name),
         title: fromColumn(row.title),
         subjects: [],
+        erased: row.erased > 0,
         startedAt,
         updatedAt,
       });

@@ -9,6 +9,7 @@ import { invalidField } from '@palimpsest/problem/problem.js';
 import { authorize, type Caller, scopeFor } from '../caller.js';
 import { usableContract } from '../contracts/in-force.js';
 import { checkName, checkScope, namedStream, newStream } from '../names.js';
+import { refuseErased } from '../retention/returns.js';
 import type { Workspace } from '../workspace.js';
 import { configurationAt, configured } from './configuration.js';
 import { onConversation } from './on-conversation.js';
@@ -44,6 +45,7 @@ export async function startConversation(
     { stream, scope, aggregate: conversation },
     caller,
     async (transaction) => {
+      if (name) await refuseErased(workspace.ledger, stream);
       const contract = await usableContract(workspace, caller, scope, input.contract);
       transaction.record({
         type: 'conversation.started',

@@ -1,6 +1,7 @@
 import { counted, describe } from '@palimpsest/domain/describe.js';
 import { typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
 import { compactionId } from '@palimpsest/domain/ids.js';
+import { parseBody } from '@palimpsest/projections/projection.js';
 import { isQuiet, isTurn, type TimelineRow } from '@palimpsest/projections/timeline.js';
 import type { ScreenResult } from '@palimpsest/qualification/state.js';
 import type { Caller } from '../caller.js';
@@ -76,7 +77,14 @@ async function entryAt(
   turns = 0,
 ): Promise<TimelineEntry> {
   const { envelope, body } = await eventAt(storedEvents(ledger, stream), revision);
-  return turns > 0 ? runOf(envelope as TypedEnvelope, turns) : entryFor(envelope as TypedEnvelope, body);
+  const event = envelope as TypedEnvelope;
+  if (turns > 0) return runOf(event, turns);
+  const entry = entryFor(event, body);
+  const { action } = (event as { meta?: { action?: number } }).meta ?? {};
+  if (action === undefined || !event.type.startsWith('action.')) return entry;
+  // Only the event that began an action names its tool.
+  const { tool } = parseBody<{ tool: string }>((await eventAt(storedEvents(ledger, stream), action)).body);
+  return tool ? { ...entry, text: entry.text.replace(/^Action/, (word) => `${word} ${tool}`) } : entry;
 }
 
 const runOf = (last: TypedEnvelope, turns: number): TimelineEntry => ({

@@ -15,7 +15,7 @@ import type { ConversationTransaction } from '../conversations/resolve.js';
 import { recordSteps } from '../conversations/steps.js';
 import { linkSubjects } from '../conversations/subjects.js';
 import { checkName, checkScope } from '../names.js';
-import { erasedImports } from '../retention/erased-imports.js';
+import { erasedImports } from '../retention/returns.js';
 import type { Workspace } from '../workspace.js';
 import { EntryMarker } from './entry-marker.js';
 import { bindContract, startImported } from './open.js';
@@ -96,9 +96,13 @@ class Import {
     }
     const isErased = await (this.#erased ??= erasedImports(this.workspace, this.scope));
     for (const [key, destination] of destinations) {
-      const parent = destination.parent;
-      destination.erased =
-        (await isErased(key, destination.stream)) || (parent !== undefined && (await isErased(parent)));
+      destination.erased = await isErased(key, destination.stream);
+      const ancestors = new Set([destination.parent]);
+      for (const parent of ancestors) {
+        if (parent === undefined) break;
+        destination.erased ||= await isErased(parent);
+        ancestors.add(destinations.get(parent)?.parent);
+      }
       if (destination.erased)
         this.warnings.push(`${path} holds a conversation that was erased, which is left out.`);
     }

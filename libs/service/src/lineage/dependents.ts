@@ -105,7 +105,7 @@ async function dependentCells(inquiry: Inquiry, thread: Thread, event: TypedEnve
     case 'compaction.ungated':
       return { result: 'summary', detail: outcomeOf(thread, event) };
     case 'action.intended': {
-      const tool = (await inquiry.body(event))?.tool ?? inquiry.absent();
+      const tool = (await inquiry.body(event))?.tool ?? (await inquiry.absent(event));
       return { result: 'action', detail: `${tool}: ${state.actions[event.meta.key]!.state}` };
     }
     default:
@@ -143,7 +143,7 @@ async function addAppEvents(
     const link = links.get(keyOf(event));
     if (!link || event.type !== 'app.recorded') continue;
     const body = await inquiry.body(event);
-    const detail = body ? `${body.type}, in ${body.stream}` : inquiry.absent();
+    const detail = body ? `${body.type}, in ${body.stream}` : await inquiry.absent(event);
     await inquiry.addAlways(event, {
       traced,
       step: 'dependent',

@@ -19,7 +19,8 @@ export async function addRepeats(inquiry: Inquiry, thread: Thread): Promise<void
     detail: string,
   ) => {
     const traced =
-      (await inquiry.body(thread.at<'action.intended'>(event.meta.action)))?.tool ?? inquiry.absent();
+      (await inquiry.body(thread.at<'action.intended'>(event.meta.action)))?.tool ??
+      (await inquiry.absent(thread.at(event.meta.action)));
     await inquiry.addAlways(event, { traced, step: 'repeat', result, detail });
   };
 

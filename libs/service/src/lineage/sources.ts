@@ -98,7 +98,8 @@ class Follower {
       const { source, reason } = (await inquiry.body(event)) ?? {};
       const evidence =
         event.meta.evidence === undefined ? undefined : thread.at<'evidence.recorded'>(event.meta.evidence);
-      if (evidence) said.push(`evidence: ${(await inquiry.body(evidence))?.name ?? inquiry.absent()}`);
+      if (evidence)
+        said.push(`evidence: ${(await inquiry.body(evidence))?.name ?? (await inquiry.absent(evidence))}`);
       if (source) said.push(`source: ${source}`);
       if (reason) said.push(`reason: ${reason}`);
       if (this.#present === undefined && event.outcome === 'confirmed') this.#owedSince = event.revision;

@@ -106,7 +106,7 @@ async function chooseTraces(inquiry: Inquiry, thread: Thread): Promise<Trace[]> 
   }
   const event = thread.events.find((each) => each.position === position);
   if (event?.type === 'evidence.recorded') {
-    const name = (await inquiry.body(event))?.name ?? inquiry.absent();
+    const name = (await inquiry.body(event))?.name ?? (await inquiry.absent(event));
     return [
       trace('document', name, {
         records: [event],
@@ -158,7 +158,8 @@ async function search(inquiry: Inquiry, thread: Thread, traces: Trace[]): Promis
     if (message) reader.read({ message, revision, via });
     else unread.add(revision);
   }
-  if (unread.size > 0) inquiry.absent();
+  const [revision] = unread;
+  if (revision !== undefined) await inquiry.absent({ stream: thread.stream, revision });
   return unread;
 }
 

@@ -1,3 +1,4 @@
+import { holds, type Span } from '@palimpsest/domain/conversation/branch.js';
 import { type Body, type EventType, typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
 import { compactionId, kindOf, OPERATOR, parseCompactionId, SYSTEM } from '@palimpsest/domain/ids.js';
 import type { EventRef, LedgerEvent } from '@palimpsest/ledger/envelope.js';
@@ -8,7 +9,7 @@ import { fallsIn } from '../packets/period.js';
 import type { Cell, Parameters, Row } from './answer.js';
 import { Pace } from './pace.js';
 import type { Source } from './source.js';
-import { compactionOf, Thread } from './thread.js';
+import { compactionOf, ofType, Thread } from './thread.js';
 
 export const MAX_ROWS = 50_000;
 const MAX_CELL_CHARACTERS = 2000;
@@ -25,6 +26,7 @@ export class Inquiry<Key extends string = string> {
   readonly notes = new Set<string>();
   readonly missing: Set<string>;
   readonly #names = new Map<string, string>();
+  readonly #erased = new Map<string, Span[]>();
   readonly #pace = new Pace();
   #thread: Thread | undefined;
 
@@ -41,12 +43,27 @@ export class Inquiry<Key extends string = string> {
     if (this.source.basis.kind === 'packet') this.missing.add(what);
   }
 
-  /** Stands in for content that is not there, and says so in the answer. */
-  absent(): string {
+  /** Stands in for an event's content that is not there, and says why in the answer. */
+  async absent({ stream, revision }: EventRef): Promise<string> {
+    if (!this.#erased.has(stream)) {
+      const marks = ofType(await this.envelopes(stream), 'bodies.erased');
+      this.#erased.set(
+        stream,
+        marks.flatMap(({ meta }) => meta.revisions),
+      );
+    }
+    if (holds(this.#erased.get(stream)!, revision)) {
+      this.notes.add(
+        'The content of some events was erased, so the answer may be incomplete. Ask "omissions".',
+      );
+      return '(erased)';
+    }
     this.needsLedger('the content of events that the packet withholds');
     if (this.source.basis.kind === 'packet') return '(withheld)';
-    this.notes.add('The content of some events is gone, so the answer may be incomplete. Ask "omissions".');
-    return '(gone)';
+    this.notes.add(
+      'The content of some events is missing, so the answer may be incomplete. Ask "omissions".',
+    );
+    return '(missing)';
   }
 
   /** The chosen conversations, one in memory at a time. With `having`, those with none of the terms may be skipped. */
@@ -103,7 +120,7 @@ export class Inquiry<Key extends string = string> {
   async body<T extends EventType>(event: EventRef & { type: T }): Promise<Body<T> | undefined> {
     const text = (await this.event(event))?.body;
     if (text) return JSON.parse(text) as Body<T>;
-    this.absent();
+    await this.absent(event);
     return undefined;
   }
 
@@ -111,7 +128,7 @@ export class Inquiry<Key extends string = string> {
   async wordsOf(event: TypedEnvelope<'trail.reviewed' | 'signature.withdrawn'>): Promise<string> {
     if (this.source.hidesContent?.(event)) return '(about every scope, so not shown within one)';
     const body = await this.body(event);
-    if (!body) return this.absent();
+    if (!body) return this.absent(event);
     return 'statement' in body ? body.statement : body.reason;
   }
 

@@ -33,7 +33,7 @@ export function signatureRows(signature: DossierSignature, about: string): Text[
   const row = [
     stacked(
       strong(name ?? signer),
-      name === undefined && quiet('Name not in this packet'),
+      name === undefined && [quiet('Name: '), ABSENT],
       sentence(role),
       quiet(`by ${METHODS[method]}`),
     ),

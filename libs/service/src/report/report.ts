@@ -24,7 +24,7 @@ import type { Block, Report, Text } from './document.js';
 import { erasedIn, erasureBlocks } from './erasures.js';
 import { lineageOf } from './lineage.js';
 import { packetRecords } from './packet-records.js';
-import { fields, heading, paragraph, quiet, stacked, strong, table, utc } from './words.js';
+import { asErased, fields, heading, paragraph, quiet, stacked, strong, table, utc } from './words.js';
 
 export interface Packed {
   /** Every stream of the packet, the export's own too. */
@@ -48,6 +48,7 @@ export class PacketReport implements Report {
   readonly footer: string;
   readonly #records: Records;
   readonly #conversations: string[];
+  readonly #erased: Set<string>;
   readonly #outlines = new LRUCache<string, Outline>({
     maxSize: CACHED_EVENTS,
     sizeCalculation: ({ traces }) =>
@@ -69,6 +70,7 @@ export class PacketReport implements Report {
     ].filter((mark) => mark !== false);
     this.footer = `Palimpsest audit report · ${exported.stream} · ${utc(exported.recordedAt)}`;
     this.#records = packetRecords(ledger, streams);
+    this.#erased = new Set(streams.filter(erasedIn).map(({ stream }) => stream));
     this.#conversations = streams
       .filter(({ stream, role }) => role === 'chosen' && kindOf(stream) === 'conv')
       .map(({ stream }) => stream);
@@ -82,7 +84,7 @@ export class PacketReport implements Report {
     for (const { stream } of streams.filter((pin) => ['contract', 'run'].includes(kindOf(pin.stream)))) {
       const about = `${kindOf(stream) === 'run' ? 'Qualification run' : 'Contract'} ${await this.#records.name(stream)}`;
       for (const { signature } of await this.#records.signatures(stream))
-        signatures.push(...signatureRows(signature, about));
+        signatures.push(...this.#worded(stream, signatureRows(signature, about)));
     }
     for (const stream of compacted) yield* this.#conversation(await this.#outline(stream), signatures);
     yield* signatureBlocks(signatures);
@@ -98,6 +100,8 @@ export class PacketReport implements Report {
     return outline;
   }
 
+  #worded = <Part>(stream: string, part: Part): Part => (this.#erased.has(stream) ? asErased(part) : part);
+
   #cases = ({ state }: Outline): Promise<string[]> =>
     inTurn(Object.keys(state.subjects), (id) => this.#records.name(id));
 
@@ -112,7 +116,8 @@ export class PacketReport implements Report {
       const { started, traces, now } = outline;
       account.take(outline);
       for (const subject of own) cases.add(subject);
-      for (const event of outline.corrections) corrections.push(await correctionRow(records, event, name));
+      for (const event of outline.corrections)
+        corrections.push(this.#worded(stream, await correctionRow(records, event, name)));
       if (traces.size > 0) compacted.push(stream);
       const relation = started.meta.parent && quiet(`a ${started.meta.parent.relation}`);
       rows.push([
@@ -190,9 +195,13 @@ export class PacketReport implements Report {
     for (const picture of pictures) yield { kind: 'picture', picture };
     for (const trace of traces.values()) {
       const dossier = await buildDossier(records, outline, trace);
-      yield* compactionBlocks(dossier, traces.get(trace.earlier ?? -1)?.number);
+      yield* this.#worded(started.stream, [
+        ...compactionBlocks(dossier, traces.get(trace.earlier ?? -1)?.number),
+      ]);
       for (const signature of dossier.signatures)
-        signatures.push(...signatureRows(signature, `${name}, compaction ${trace.number}`));
+        signatures.push(
+          ...this.#worded(started.stream, signatureRows(signature, `${name}, compaction ${trace.number}`)),
+        );
     }
   }
 }

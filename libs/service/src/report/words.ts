@@ -7,7 +7,15 @@ import type { Block, Span, Text, Tone } from './document.js';
 export const quiet = (text: string): Span => ({ text, tone: 'quiet' });
 export const strong = (text: string, tone?: Tone): Span => ({ text, tone, strong: true });
 
-export const ABSENT = quiet('Not in this packet');
+export const ABSENT = quiet('Withheld');
+
+/** Part of the report on a record that was erased. Nothing of that is withheld, so each gap says "Erased". */
+export function asErased<Part>(part: Part): Part {
+  if (part === ABSENT) return quiet('Erased') as Part;
+  if (Array.isArray(part)) return part.map(asErased) as Part;
+  const hasRows = typeof part === 'object' && part !== null && 'rows' in part;
+  return hasRows ? { ...part, rows: asErased(part.rows) } : part;
+}
 
 export const sentence = (code: string): string =>
   spaced(code).replace(/^./, (initial) => initial.toUpperCase());
@@ -71,7 +79,7 @@ const RESULTS: Record<string, [words: string, tone: Tone]> = {
     undecided: ['Undecided', 'doubt'],
     advice: ['Advice', 'doubt'],
     'not-probed': ['Not probed', 'quiet'],
-    withheld: ['Not in this packet', 'quiet'],
+    absent: ['Not shown', 'quiet'],
   } satisfies Record<FactResult, [string, Tone]>),
 };
 

@@ -4,7 +4,6 @@ import type { ErasureItem } from '@palimpsest/domain/retention/events.js';
 import { revisionsIn, spansOf } from '@palimpsest/domain/retention/spans.js';
 import type { Envelope } from '@palimpsest/ledger/envelope.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
-import type { StoredLedger } from '@palimpsest/ledger/stored-ledger.js';
 import { Turns } from '@palimpsest/ledger/turns.js';
 import { hasCode, Problem } from '@palimpsest/problem/problem.js';
 import { forgetBodies } from '@palimpsest/projections/forget.js';
@@ -13,8 +12,9 @@ import { namedStream } from '../names.js';
 import { Records } from '../review/records.js';
 import { Transaction } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
-import { type KnownErasure, KnownErasures } from './known.js';
+import { type KnownErasure, KnownErasures, storeOf } from './known.js';
 import { erasureWrites, recordProposal } from './listing.js';
+import { AWAITS_READERS, rewriteStore } from './rewrite.js';
 import { erasureTarget, foldOf, listStreams } from './targets.js';
 
 export interface Applied {
@@ -23,6 +23,8 @@ export interface Applied {
   bodies: number;
   /** Those whose tombstone the store lacks and could not be given. Their bodies count as missing until it can. */
   unrecorded: number;
+  /** What the database still holds of them. */
+  remains?: string;
 }
 
 const turns = new WeakMap<Workspace, Turns>();
@@ -41,7 +43,7 @@ export function applyKnownErasures(workspace: Workspace, { routine = false } = {
     await keepTombstones(workspace, known);
     const ids = await known.ids('json');
     const cleared = routine && ids.length > 0 ? await known.cleared() : undefined;
-    const done: string[] = [];
+    const done = ids.filter((id) => cleared?.get(id) === AWAITS_READERS);
     for (const id of ids.filter((each) => !cleared?.has(each))) {
       const { events, refusal } = await recordErasure(workspace, await known.read(id));
       if (routine && hasCode(refusal, 'ledger-copy')) continue;
@@ -52,19 +54,10 @@ export function applyKnownErasures(workspace: Workspace, { routine = false } = {
       if (refusal) applied.unrecorded++;
       else done.push(id);
     }
-    if (applied.bodies > 0) await rewriteFile(workspace.ledger);
-    for (const id of done) await known.markCleared(id);
+    if (applied.bodies + done.length > 0) applied.remains = await rewriteStore(workspace.ledger);
+    for (const id of done) await known.markCleared(id, applied.remains);
     return applied;
   });
-}
-
-const storeOf = (ledger: Ledger) => (ledger as StoredLedger).parts.store;
-
-/** SQLite overwrites a deleted row, but not the copies that it left behind when it moved that row between pages. */
-async function rewriteFile(ledger: Ledger): Promise<void> {
-  if (!storeOf(ledger).file) return;
-  await ledger.sql.run('VACUUM');
-  await storeOf(ledger).eraseBodies([]);
 }
 
 /** Copies the log's tombstones to the keys folder. Another server may have recorded them. */

@@ -21,7 +21,8 @@ import { applyKnownErasures } from './apply.js';
 import { findExpired } from './expiry.js';
 import { KnownErasures } from './known.js';
 import { erasureWrites, recordProposal } from './listing.js';
-import { packetsHolding, planErasure, type Stock, takeStock, type Terms, termsOf } from './plan.js';
+import { findMentions } from './mentions.js';
+import { packetsHolding, planErasure, replan, type Stock, takeStock, type Terms } from './plan.js';
 import {
   checkReason,
   erasureTarget,
@@ -84,7 +85,8 @@ export async function proposeErasure(
     erasureTarget(newStream('erasure'), scope),
     caller,
     async (transaction) => {
-      const stock = await takeStock(workspace, scope);
+      const named = { streams, events: [...events] };
+      const stock = await takeStock(workspace, scope, expired ? undefined : named);
       const positions = new Set([...stock.inventory.appEvents.values()].map(({ position }) => position));
       const stray = events.find((position) => !positions.has(position));
       if (stray !== undefined)
@@ -94,8 +96,8 @@ export async function proposeErasure(
         );
       const terms: Terms = expired
         ? { basis: 'expiry', roots: expiredRoots(stock) }
-        : { basis: 'request', roots: { streams, events: [...events] }, early };
-      const { items, obstacles } = planErasure(stock, terms);
+        : { basis: 'request', roots: named, early };
+      const { items, reach, obstacles } = planErasure(stock, terms);
       if (obstacles[0]) throw obstacles[0];
       if (items.length === 0) {
         const why = expired
@@ -104,7 +106,8 @@ export async function proposeErasure(
         throw new Problem('conflict', 'nothing-to-erase', why);
       }
       await refuseNames(Records.of(workspace.ledger), reason, items);
-      recordProposal(transaction, { ...terms, reason }, items);
+      const mentions = await findMentions(workspace.ledger, scope, reach);
+      recordProposal(transaction, { ...terms, reason, mentions }, items);
     },
   );
   return readErasure(workspace, caller, stream);
@@ -151,7 +154,7 @@ async function recordSignature(
     digest,
   });
   const records = Records.of(ledger);
-  const plan = planErasure(await takeStock(workspace, scope), await termsOf(records, stream), items);
+  const plan = await replan(workspace, stream, items);
   // Naming the schedule's revision means that a hold placed from here on fails this append.
   const schedule = { stream: plan.schedule.stream, revision: plan.schedule.revision };
 
@@ -201,7 +204,9 @@ export async function cancelErasure(
   input: { reason: string },
 ): Promise<Receipt> {
   const target = await resolveErasure(workspace, caller, id, CUSTODIANS);
-  return workspace.streams.transact(target, caller, (transaction) => {
-    transaction.record({ type: 'erasure.cancelled', meta: {}, body: { reason: checkReason(input.reason) } });
+  const reason = checkReason(input.reason);
+  return workspace.streams.transact(target, caller, async (transaction) => {
+    await refuseNames(Records.of(workspace.ledger), reason, transaction.state.items);
+    transaction.record({ type: 'erasure.cancelled', meta: {}, body: { reason } });
   });
 }

@@ -4,9 +4,10 @@ import type { ScheduleState } from '@palimpsest/domain/retention/schedule.js';
 import { type Caller, scopeFor } from '../caller.js';
 import { checkScope } from '../names.js';
 import type { Workspace } from '../workspace.js';
-import { type AppEvent, hasContent, type Holding, Inventory } from './inventory.js';
+import { type AppEvent, type Holding, Inventory } from './inventory.js';
 import { endsOf, familyOf, holdsOver } from './reach.js';
-import { foldOf, OVERSEERS, scheduleTarget } from './targets.js';
+import { OVERSEERS } from './roles.js';
+import { foldOf, scheduleTarget } from './targets.js';
 
 type Standing = 'due' | 'held' | 'kept' | 'unscheduled';
 
@@ -37,14 +38,14 @@ export function findExpired(inventory: Inventory, schedule: ScheduleState, now: 
   );
   for (const { stream, isTrial } of inventory.holdings.values()) {
     if (parts.has(stream) || kindOf(stream) === 'subject') continue;
-    const family = familyOf(inventory, [stream], false).filter(hasContent);
+    const family = familyOf(inventory, [stream], false).filter(inventory.hasContent);
     if (family.length === 0) continue;
     const standing = standingOf(family);
     (isTrial || kindOf(stream) === 'run' ? runs : conversations)[standing]++;
     if (standing === 'due') streams.push(stream);
   }
   for (const event of inventory.appEvents.values()) {
-    if (event.erased) continue;
+    if (!inventory.hasContent(event)) continue;
     const standing = standingOf([event]);
     appEvents[standing]++;
     if (standing === 'due') events.push(event.position);

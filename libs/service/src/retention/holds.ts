@@ -9,15 +9,8 @@ import { Records } from '../review/records.js';
 import { sign } from '../signatures/sign.js';
 import { eventAt } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
-import {
-  checkReason,
-  foldOf,
-  listStreams,
-  OVERSEERS,
-  resolveRecords,
-  scheduleTarget,
-  visibleScope,
-} from './targets.js';
+import { OVERSEERS } from './roles.js';
+import { checkReason, foldOf, listStreams, resolveRecords, scheduleTarget, visibleScope } from './targets.js';
 
 export interface HoldInput {
   /** One of these two; or else `scope` alone, to hold all of it. */

@@ -2,12 +2,15 @@ import { typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
 import { kindOf } from '@palimpsest/domain/ids.js';
 import { revisionsIn } from '@palimpsest/domain/retention/spans.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
+import { namedInPlan } from '@palimpsest/projections/terms.js';
 import { Pace } from '../questions/pace.js';
 import { Records } from '../review/records.js';
 import type { Workspace } from '../workspace.js';
 
 /** The stream of a conversation, a qualification run or a case. */
 export interface Holding extends EventRef {
+  /** Of its first event. */
+  position: number;
   /** The first revision that has not been erased. */
   from: number;
   /** The last revision that an erasure did not add itself. */
@@ -18,55 +21,100 @@ export interface Holding extends EventRef {
   /** Its events since `from`, by type. */
   types: Map<string, number>;
   isTrial?: boolean;
+  /** The run that it is a trial of. */
+  run?: string;
+  parent?: string;
+  /** The same for each imported copy of one transcript. */
+  original?: string;
 }
 
 export type AppEvent = Pick<
   TypedEnvelope,
   'stream' | 'revision' | 'position' | 'recordedAt' | 'subjects' | 'relies'
-> & {
-  erased?: true;
-};
+>;
 
 type Links = Map<string, Set<string>>;
 
 export const keyAt = ({ stream, revision }: EventRef): string => `${stream}/${revision}`;
-export const hasContent = ({ from, revision }: Holding): boolean => from <= revision;
 
-const link = (links: Links, from: string, to: string) =>
+const put = (links: Links, from: string, to: string) =>
   links.set(from, (links.get(from) ?? new Set()).add(to));
 
-/** All that a scope holds and how it hangs together, read from the log itself: an erasure must not rest on an index. */
+function sortByPosition<Record extends { position: number }>(records: Map<string, Record>): void {
+  const sorted = [...records].sort(([, a], [, b]) => a.position - b.position);
+  records.clear();
+  for (const [key, record] of sorted) records.set(key, record);
+}
+
+/** Records of one scope and how they hang together, as the log itself has them. */
 export class Inventory {
+  /** Both in position order, once it is complete. */
   readonly holdings = new Map<string, Holding>();
-  /** In position order. */
   readonly appEvents = new Map<string, AppEvent>();
   readonly exports: string[] = [];
   /** What is kept and disposed of with a stream: subagents, other copies of a transcript, a run's trials. */
   readonly parts: Links = new Map();
   /** What took its content from a stream: a case's conversations, and runs. */
   readonly derived: Links = new Map();
-  readonly #firstCopies = new Map<string, string>();
+  /** Both of those, the other way round. */
+  readonly sources: Links = new Map();
+  readonly #erasedEvents = new Set<string>();
   readonly #records: Records;
 
-  private constructor(workspace: Workspace) {
+  constructor(workspace: Workspace) {
     this.#records = Records.of(workspace.ledger);
   }
 
+  /** All that the scope holds, by one pass over the log. */
   static async take(workspace: Workspace, scope: string): Promise<Inventory> {
     const { ledger } = workspace;
     const [inventory, pace] = [new Inventory(workspace), new Pace()];
+    // A clock that stepped back must not make a record older than those before it.
+    const now = workspace.clock().toISOString();
+    let latest = '';
     for await (const page of ledger.read({ to: await ledger.size(), bodies: false })) {
       for (const { envelope } of page) {
-        if (envelope.scope !== scope) continue;
-        inventory.#add(typed(envelope));
-        if (envelope.revision === 0) await inventory.#open(typed(envelope));
+        const { recordedAt } = envelope;
+        if (recordedAt > latest && recordedAt <= now) latest = recordedAt;
+        if (envelope.scope === scope)
+          await inventory.add(typed(recordedAt < latest ? { ...envelope, recordedAt: latest } : envelope));
       }
       await pace.keep();
     }
-    return inventory;
+    return inventory.complete();
   }
 
-  #add(event: TypedEnvelope): void {
+  /** Takes streams in any order, each from its start. An app's stream may come as single events. */
+  add(event: TypedEnvelope): Promise<void> | undefined {
+    this.#count(event);
+    return event.revision === 0 ? this.#open(event) : undefined;
+  }
+
+  hasContent = (record: Holding | AppEvent): boolean =>
+    'from' in record ? record.from <= record.revision : !this.#erasedEvents.has(keyAt(record));
+
+  complete(): this {
+    sortByPosition(this.holdings);
+    sortByPosition(this.appEvents);
+    const firstCopies = new Map<string, string>();
+    for (const { stream, parent, original } of this.holdings.values()) {
+      if (original === undefined) continue;
+      const first = firstCopies.get(`${parent}/${original}`);
+      if (first === undefined) firstCopies.set(`${parent}/${original}`, stream);
+      else {
+        this.#link(this.parts, first, stream);
+        this.#link(this.derived, stream, first);
+      }
+    }
+    return this;
+  }
+
+  #link(links: Links, from: string, to: string): void {
+    put(links, from, to);
+    put(this.sources, to, from);
+  }
+
+  #count(event: TypedEnvelope): void {
     const { stream, revision, position, recordedAt, subjects, relies } = event;
     const kind = kindOf(stream);
     if (event.type === 'packet.exported') this.exports.push(stream);
@@ -74,12 +122,13 @@ export class Inventory {
       this.appEvents.set(keyAt(event), { stream, revision, position, recordedAt, subjects, relies });
     if (kind === 'app' && event.type === 'bodies.erased') {
       for (const erased of revisionsIn(event.meta.revisions))
-        Object.assign(this.appEvents.get(keyAt({ stream, revision: erased })) ?? {}, { erased: true });
+        this.#erasedEvents.add(keyAt({ stream, revision: erased }));
     }
     if (kind !== 'conv' && kind !== 'run' && kind !== 'subject') return;
 
     const holding = this.holdings.get(stream) ?? this.#begin(event);
-    Object.assign(holding, { revision, lastAt: recordedAt });
+    holding.revision = revision;
+    if (recordedAt > holding.lastAt) holding.lastAt = recordedAt;
     holding.types.set(event.type, (holding.types.get(event.type) ?? 0) + 1);
     if (event.type === 'bodies.erased') {
       const end = event.meta.revisions.at(-1)?.[1] ?? -1;
@@ -92,16 +141,17 @@ export class Inventory {
       holding.contracts.add(event.meta.contract);
     for (const subject of subjects ?? []) {
       holding.subjects.add(subject);
-      link(this.derived, subject, stream);
+      this.#link(this.derived, subject, stream);
     }
     for (const source of kind === 'run' ? (relies ?? []) : [])
-      if (['conv', 'run'].includes(kindOf(source.stream))) link(this.derived, source.stream, stream);
+      if (['conv', 'run'].includes(kindOf(source.stream))) this.#link(this.derived, source.stream, stream);
   }
 
-  #begin({ stream, revision, recordedAt: lastAt }: TypedEnvelope): Holding {
+  #begin({ stream, revision, position, recordedAt: lastAt }: TypedEnvelope): Holding {
     const holding: Holding = {
       stream,
       revision,
+      position,
       from: 0,
       last: 0,
       lastAt,
@@ -118,25 +168,18 @@ export class Inventory {
     const { stream } = event;
     if (event.type === 'run.planned') {
       const { body } = await this.#records.event(stream, 0);
-      for (const source of body?.match(/conv_[0-9a-f]{24}/g) ?? []) link(this.derived, source, stream);
+      for (const source of namedInPlan(body)) this.#link(this.derived, source, stream);
     }
     if (event.type !== 'conversation.started') return;
     const { source, parent, imported } = event.meta;
-    if (parent) link(this.parts, parent.stream, stream);
+    const holding = Object.assign(this.holdings.get(stream)!, { parent: parent?.stream });
+    if (parent) this.#link(this.parts, parent.stream, stream);
     if (source === 'api' || source === 'managed-agents') return;
     const { name } = await this.#records.body<'conversation.started'>(stream, 0);
     if (source === 'qualification') {
-      this.holdings.get(stream)!.isTrial = true;
-      const run = /run_[0-9a-f]{24}/.exec(name ?? '')?.[0];
-      if (run) link(this.parts, run, stream);
-      return;
-    }
-    const original = source === 'claude-code' ? name : imported?.print;
-    if (original === undefined) return;
-    const key = `${parent?.stream}/${original}`;
-    const first = this.#firstCopies.get(key);
-    if (first === undefined) return void this.#firstCopies.set(key, stream);
-    link(this.parts, first, stream);
-    link(this.derived, stream, first);
+      holding.isTrial = true;
+      holding.run = /run_[0-9a-f]{24}/.exec(name ?? '')?.[0];
+      if (holding.run) this.#link(this.parts, holding.run, stream);
+    } else holding.original = source === 'claude-code' ? name : imported?.print;
   }
 }

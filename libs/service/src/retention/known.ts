@@ -21,6 +21,8 @@ export interface KnownErasure {
   newest: string;
 }
 
+export const storeOf = (ledger: Ledger) => (ledger as StoredLedger).parts.store;
+
 const FILE = /^(erasure_[0-9a-f]{24})\.(json|pending)$/;
 
 /** The erasures that the keys folder knows of, and which of them this store has been cleared of. */
@@ -67,16 +69,28 @@ export class KnownErasures {
   keep = (erasure: KnownErasure): Promise<void> =>
     this.#write(`${erasure.id}.json`, `${JSON.stringify(erasure)}\n`);
 
-  /** Kept in the store, so that an older copy of it has yet to be cleared. */
-  async cleared(): Promise<Set<string>> {
-    await this.#prepare();
-    const rows = await this.ledger.sql.all<{ id: string }>('SELECT id FROM erasures_cleared');
-    return new Set(rows.map(({ id }) => id));
+  /** Each with what the database still held of it. Kept in the store, so that an older copy has yet to be cleared. */
+  async cleared(): Promise<Map<string, string | null>> {
+    const store = storeOf(this.ledger);
+    if (!store.readOnly) await this.#prepare();
+    else if (!(await store.otherTables()).some(({ name }) => name === 'erasures_cleared')) return new Map();
+    const rows = await this.ledger.sql.all<{ id: string; remains: string | null }>(
+      'SELECT * FROM erasures_cleared',
+    );
+    return new Map(rows.map(({ id, remains }) => [id, remains]));
   }
 
-  async markCleared(id: string): Promise<void> {
+  async markCleared(id: string, remains?: string): Promise<void> {
     await this.#prepare();
-    await this.ledger.sql.run('INSERT INTO erasures_cleared (id) VALUES (?) ON CONFLICT DO NOTHING', [id]);
+    await this.ledger.sql.run(
+      'INSERT INTO erasures_cleared (id, remains) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET remains = excluded.remains',
+      [id, remains ?? null],
+    );
+  }
+
+  /** It rises once an erasure's bodies are gone, which is a moment after its tombstone. */
+  async countCleared(): Promise<number> {
+    return (await this.ids('json')).length === 0 ? 0 : (await this.cleared()).size;
   }
 
   /** Costs no query where nothing was ever erased. */
@@ -88,7 +102,9 @@ export class KnownErasures {
   }
 
   #prepare(): Promise<unknown> {
-    return this.ledger.sql.run('CREATE TABLE IF NOT EXISTS erasures_cleared (id TEXT PRIMARY KEY)');
+    return this.ledger.sql.run(
+      'CREATE TABLE IF NOT EXISTS erasures_cleared (id TEXT PRIMARY KEY, remains TEXT)',
+    );
   }
 
   async #write(name: string, text: string): Promise<void> {

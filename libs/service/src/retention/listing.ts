@@ -2,7 +2,7 @@ import { conversation } from '@palimpsest/domain/conversation/conversation.js';
 import type { Draft } from '@palimpsest/domain/event.js';
 import { kindOf, SYSTEM } from '@palimpsest/domain/ids.js';
 import type { ErasureState } from '@palimpsest/domain/retention/erasure.js';
-import type { ErasureItem } from '@palimpsest/domain/retention/events.js';
+import type { ErasureItem, Search } from '@palimpsest/domain/retention/events.js';
 import { sizeOf } from '@palimpsest/domain/retention/spans.js';
 import type { NewEvent, StreamWrite } from '@palimpsest/ledger/ledger.js';
 import { toNewEvent, type Transaction } from '../streams/transaction.js';
@@ -13,7 +13,7 @@ import { MAX_SPANS } from './reach.js';
 /** Records the proposal, and its list in as many envelopes as that needs. */
 export function recordProposal(
   transaction: Transaction<ErasureState>,
-  { basis, roots, early, reason }: Terms & { reason: string },
+  { basis, roots, early, reason, mentions }: Terms & { reason: string; mentions?: Search },
   items: readonly ErasureItem[],
 ): void {
   const parts: ErasureItem[][] = [];
@@ -25,7 +25,7 @@ export function recordProposal(
     events += sizeOf(item.revisions);
   }
   const meta = { parts: parts.length, events, ...(early && { early: true as const }) };
-  transaction.record({ type: 'erasure.proposed', outcome: basis, meta, body: { reason, roots } });
+  transaction.record({ type: 'erasure.proposed', outcome: basis, meta, body: { reason, roots, mentions } });
   for (const part of parts) transaction.record({ type: 'erasure.listed', meta: { items: part }, body: {} });
 }
 

@@ -9,7 +9,8 @@ import { checkScope } from '../names.js';
 import { Records } from '../review/records.js';
 import { sign } from '../signatures/sign.js';
 import type { Workspace } from '../workspace.js';
-import { checkReason, foldOf, listStreams, OVERSEERS, scheduleTarget } from './targets.js';
+import { OVERSEERS } from './roles.js';
+import { checkReason, foldOf, listStreams, scheduleTarget } from './targets.js';
 
 export interface PeriodInput {
   class: RecordClass;

@@ -2,12 +2,13 @@ import { counted } from '@palimpsest/domain/describe.js';
 import type { ErasureItem, ErasureRoots } from '@palimpsest/domain/retention/events.js';
 import type { ScheduleState } from '@palimpsest/domain/retention/schedule.js';
 import { Problem } from '@palimpsest/problem/problem.js';
-import type { Records } from '../review/records.js';
+import { Records } from '../review/records.js';
 import type { Fold } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 import { holdId } from './holds.js';
 import { Inventory } from './inventory.js';
 import { endsOf, holdsOver, itemsOf, type Reach, reachOf, withOrphans } from './reach.js';
+import { surveyAround } from './survey.js';
 import { foldOf, scheduleTarget } from './targets.js';
 import { isDeepStrictEqual } from 'node:util';
 
@@ -26,6 +27,7 @@ export interface Stock {
 
 /** What an erasure would take now, and what stands in its way. */
 export interface Plan extends Stock {
+  roots: ErasureRoots;
   reach: Reach;
   items: ErasureItem[];
   /** How many of its records are still within their retention. */
@@ -33,15 +35,20 @@ export interface Plan extends Stock {
   obstacles: Problem[];
 }
 
-export async function takeStock(workspace: Workspace, scope: string): Promise<Stock> {
+/** Without `roots`, of the whole scope. */
+export async function takeStock(workspace: Workspace, scope: string, roots?: ErasureRoots): Promise<Stock> {
   const schedule = await foldOf(workspace, scheduleTarget(workspace.ledger, scope));
-  return { schedule, inventory: await Inventory.take(workspace, scope), now: workspace.clock() };
+  const inventory = await (roots ? surveyAround(workspace, scope, roots) : Inventory.take(workspace, scope));
+  return { schedule, inventory, now: workspace.clock() };
 }
 
-export async function termsOf(records: Records, stream: string): Promise<Terms> {
+/** The plan of an erasure that has been proposed, as things stand now. */
+export async function replan(workspace: Workspace, stream: string, listed: ErasureItem[]): Promise<Plan> {
+  const records = Records.of(workspace.ledger);
   const { envelope } = await records.event<'erasure.proposed'>(stream, 0);
   const { roots = { streams: [], events: [] } } = await records.body<'erasure.proposed'>(stream, 0);
-  return { basis: envelope.outcome, roots, early: envelope.meta.early };
+  const terms = { basis: envelope.outcome, roots, early: envelope.meta.early };
+  return planErasure(await takeStock(workspace, envelope.scope, roots), terms, listed);
 }
 
 /** `listed` is the list that was proposed, if one was. */
@@ -70,7 +77,7 @@ export function planErasure(stock: Stock, { basis, roots, early }: Terms, listed
     const message = `The retention period still runs for ${counted(retained, 'record')} of these. If the law requires it all the same, propose the erasure as early.`;
     obstacles.push(new Problem('conflict', 'within-retention', message));
   }
-  return { ...stock, reach, items, retained, obstacles };
+  return { ...stock, roots, reach, items, retained, obstacles };
 }
 
 /** The exports that hold any of these events. A redacted one holds no content. */

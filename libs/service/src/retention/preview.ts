@@ -1,9 +1,8 @@
 import { kindOf } from '@palimpsest/domain/ids.js';
+import type { Mention } from '@palimpsest/domain/retention/events.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
-import { escapeRegExp } from '@palimpsest/qualification/values/text.js';
-import { Pace } from '../questions/pace.js';
 import { inTurn, type Records } from '../review/records.js';
-import { keyAt } from './inventory.js';
+import { findMentions } from './mentions.js';
 import type { Plan } from './plan.js';
 import { subjectsOf } from './reach.js';
 
@@ -13,8 +12,7 @@ export interface Preview {
   content: { what: string; events: number }[];
   /** Cases that are not erased, but lose records that they share with these. */
   otherCases: string[];
-  /** Streams outside the list in which a listed case's name appears, with the first such position. */
-  mentions: { stream: string; position: number }[];
+  mentions: (Mention & { name: string })[];
   /** How many of the records are still within their retention. */
   retained: number;
   /** Why it cannot be signed now. */
@@ -35,12 +33,36 @@ const CONTENT: [RegExp, string][] = [
   [/^run\./, "qualification runs' events"],
 ];
 const OTHER = 'other events';
-const MAX_MENTIONS = 100;
+
+/** Gives the link that puts a stream on the list, in words. */
+export function linksOf(
+  records: Records,
+  { roots, reach, inventory }: Plan,
+): (stream: string) => Promise<string> {
+  const [named, positions] = [new Set(roots.streams), new Set(roots.events)];
+  const listed = new Map(reach.holdings.map((holding) => [holding.stream, holding]));
+  const derived = new Set(
+    reach.events.flatMap(({ stream, position }) => (positions.has(position) ? [] : stream)),
+  );
+  return async (stream) => {
+    const kind = kindOf(stream);
+    if (named.has(stream) || (kind === 'app' && !derived.has(stream))) return 'asked for';
+    if (kind === 'app') return 'they concern, or were derived from, what is listed';
+    if (kind === 'subject') return 'its last record goes';
+    const source = [...(inventory.sources.get(stream) ?? [])].find((each) => listed.has(each));
+    if (source === undefined) return 'it was listed when this was proposed';
+    const { parent, run } = listed.get(stream) ?? {};
+    const name = await records.name(source);
+    if (kindOf(source) === 'subject') return `concerns ${name}`;
+    if (source === parent) return `started by ${name}`;
+    return `${source === run ? 'a trial of' : kind === 'run' ? 'made from' : 'another copy of'} ${name}`;
+  };
+}
 
 export async function previewOf(
   ledger: Ledger,
   records: Records,
-  scope: string,
+  { stream, scope }: { stream: string; scope: string },
   plan: Plan,
 ): Promise<Preview> {
   const { reach, retained, obstacles } = plan;
@@ -53,34 +75,18 @@ export async function previewOf(
     const what = CONTENT.find(([pattern]) => pattern.test(type))?.[1] ?? OTHER;
     counts.set(what, (counts.get(what) ?? 0) + events);
   }
-  const listed = new Set([...reach.holdings.map(({ stream }) => stream), ...reach.events.map(keyAt)]);
-  const namesOf = (streams: Iterable<string>) => inTurn(streams, (stream) => records.name(stream));
-  const cases = [...listed].filter((stream) => kindOf(stream) === 'subject');
+  const listed = new Set(reach.holdings.map((holding) => holding.stream));
+  const others = [...subjectsOf(reach)].filter((subject) => !listed.has(subject));
+  const { mentions } = await records.body<'erasure.proposed'>(stream, 0);
+  const { found } = await findMentions(ledger, scope, reach, mentions);
   return {
     content: [...counts].filter(([, events]) => events > 0).map(([what, events]) => ({ what, events })),
-    otherCases: await namesOf([...subjectsOf(reach)].filter((subject) => !listed.has(subject))),
-    mentions: await findMentions(ledger, scope, await namesOf(cases), listed),
+    otherCases: await inTurn(others, (subject) => records.name(subject)),
+    mentions: await inTurn(found, async (mention) => ({
+      ...mention,
+      name: await records.name(mention.stream),
+    })),
     retained,
     obstacles: obstacles.map(({ message }) => message),
   };
-}
-
-/** No link leads to a conversation that only speaks of a case, so people must judge these. */
-async function findMentions(ledger: Ledger, scope: string, names: string[], listed: Set<string>) {
-  if (names.length === 0) return [];
-  const anyName = new RegExp(
-    names.map((name) => escapeRegExp(JSON.stringify(name).slice(1, -1))).join('|'),
-    'i',
-  );
-  const [first, pace] = [new Map<string, number>(), new Pace()];
-  for await (const page of ledger.read({ to: await ledger.size() })) {
-    for (const { envelope, body } of page) {
-      const { stream, position } = envelope;
-      const isKnown = listed.has(stream) || listed.has(keyAt(envelope)) || first.has(stream);
-      if (body && !isKnown && envelope.scope === scope && anyName.test(body)) first.set(stream, position);
-    }
-    if (first.size >= MAX_MENTIONS) break;
-    await pace.keep();
-  }
-  return [...first].slice(0, MAX_MENTIONS).map(([stream, position]) => ({ stream, position }));
 }

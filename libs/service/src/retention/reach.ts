@@ -2,7 +2,7 @@ import { kindOf } from '@palimpsest/domain/ids.js';
 import type { ErasureItem, ErasureRoots } from '@palimpsest/domain/retention/events.js';
 import { endOf, periodsFor, type ScheduleState } from '@palimpsest/domain/retention/schedule.js';
 import { spansOf } from '@palimpsest/domain/retention/spans.js';
-import { type AppEvent, hasContent, type Holding, type Inventory, keyAt } from './inventory.js';
+import { type AppEvent, type Holding, type Inventory, keyAt } from './inventory.js';
 
 /** Records that still have their content. */
 export interface Reach {
@@ -35,9 +35,9 @@ export function reachOf(inventory: Inventory, roots: ErasureRoots, lineage: bool
   for (const [key, event] of inventory.appEvents) {
     if (!positions.has(event.position) && !(lineage && carries(event))) continue;
     carriers.add(key);
-    if (!event.erased) events.push(event);
+    if (inventory.hasContent(event)) events.push(event);
   }
-  return { holdings: holdings.filter(hasContent), events };
+  return { holdings: holdings.filter(inventory.hasContent), events };
 }
 
 export const subjectsOf = ({ holdings, events }: Reach): Set<string> =>
@@ -46,23 +46,24 @@ export const subjectsOf = ({ holdings, events }: Reach): Set<string> =>
 /** A case's name goes with the last record about it. */
 export function withOrphans(inventory: Inventory, reach: Reach): Reach {
   const taken = new Set<object>([...reach.holdings, ...reach.events]);
+  const stays = (record: Holding | AppEvent) => inventory.hasContent(record) && !taken.has(record);
   const remaining = subjectsOf({
-    holdings: [...inventory.holdings.values()].filter(
-      (holding) => hasContent(holding) && !taken.has(holding),
-    ),
-    events: [...inventory.appEvents.values()].filter((event) => !event.erased && !taken.has(event)),
+    holdings: [...inventory.holdings.values()].filter(stays),
+    events: [...inventory.appEvents.values()].filter(stays),
   });
   const orphans = [...subjectsOf(reach)]
     .flatMap((subject) => (remaining.has(subject) ? [] : (inventory.holdings.get(subject) ?? [])))
-    .filter((holding) => hasContent(holding) && !taken.has(holding));
+    .filter(stays);
   return { ...reach, holdings: [...reach.holdings, ...orphans] };
 }
 
 export function itemsOf({ holdings, events }: Reach): ErasureItem[] {
-  const items = holdings.map(({ stream, from, revision }): ErasureItem => ({
-    stream,
-    revisions: [[from, revision]],
-  }));
+  const items = holdings
+    .toSorted((a, b) => a.position - b.position)
+    .map(({ stream, from, revision }): ErasureItem => ({
+      stream,
+      revisions: [[from, revision]],
+    }));
   const byStream = new Map<string, number[]>(events.map(({ stream }) => [stream, []]));
   for (const { stream, revision } of events) byStream.get(stream)!.push(revision);
   for (const [stream, revisions] of byStream) {
@@ -83,7 +84,7 @@ export function holdsOver(inventory: Inventory, { holds }: ScheduleState) {
 
 /** When each period that binds a record ends; undefined for one that was never set. A case's name has none. */
 export function endsOf(schedule: ScheduleState, record: Holding | AppEvent): (number | undefined)[] {
-  if ('position' in record)
+  if (!('from' in record))
     return periodsFor(schedule, 'app-events', []).map(
       (period) => period && endOf(period.keep, record.recordedAt),
     );

@@ -5,7 +5,7 @@ import { schedule, type ScheduleState } from '@palimpsest/domain/retention/sched
 import { looksLikeRun } from '@palimpsest/domain/run/events.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
-import { authorize, type Caller, may, READERS, scopeFor } from '../caller.js';
+import { authorize, type Caller, may, scopeFor } from '../caller.js';
 import { resolveConversation } from '../conversations/resolve.js';
 import { subjectStream } from '../conversations/subjects.js';
 import { checkScope, namedStream } from '../names.js';
@@ -13,9 +13,6 @@ import { resolveRun } from '../runs/resolve.js';
 import type { Target } from '../streams/streams.js';
 import type { Fold } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
-
-/** Those who may see periods, holds and erasures. */
-export const OVERSEERS: readonly Role[] = READERS.filter((role) => role !== 'app' && role !== 'validator');
 
 export type Scoped<State> = Target<State> & { scope: string };
 

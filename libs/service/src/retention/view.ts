@@ -4,10 +4,12 @@ import type { Caller } from '../caller.js';
 import { inTurn, Records } from '../review/records.js';
 import { digestOver } from '../signatures/sign.js';
 import type { Workspace } from '../workspace.js';
-import { packetsHolding, planErasure, takeStock, termsOf } from './plan.js';
-import { type Preview, previewOf } from './preview.js';
+import { KnownErasures, storeOf } from './known.js';
+import { packetsHolding, replan } from './plan.js';
+import { linksOf, type Preview, previewOf } from './preview.js';
 import { readTombstone, type TombstoneView } from './tombstone.js';
-import { erasureTarget, foldOf, listStreams, OVERSEERS, resolveErasure } from './targets.js';
+import { OVERSEERS } from './roles.js';
+import { erasureTarget, foldOf, listStreams, resolveErasure } from './targets.js';
 
 export interface ErasureSummary {
   id: string;
@@ -34,12 +36,16 @@ export interface PacketOut {
 export interface ErasureView extends ErasureSummary {
   /** What both people sign. */
   digest: string;
-  /** A name gives way to the stream's id once it is erased. */
-  records: { stream: string; name: string; events: number }[];
+  /** The account that signed first. */
+  firstSigner?: string;
+  /** A name gives way to the stream's id once it is erased. `why` comes with the preview. */
+  records: { stream: string; name: string; events: number; why?: string }[];
   /** The exports that held any of it. The ledger cannot recall them. */
   packets: PacketOut[];
   /** Until it is carried out or cancelled. */
   preview?: Preview;
+  /** What a database server still held once it was carried out. */
+  remains?: string;
 }
 
 async function summarise(
@@ -91,10 +97,10 @@ export async function readErasure(workspace: Workspace, caller: Caller, id: stri
   const { state } = await foldOf(workspace, target);
   const records = Records.of(ledger);
   const isOpen = state.status === 'proposed' || state.status === 'signed';
-  const plan = isOpen
-    ? planErasure(await takeStock(workspace, target.scope), await termsOf(records, id), state.items)
-    : undefined;
+  const plan = isOpen ? await replan(workspace, id, state.items) : undefined;
   const tombstone = await tombstoneOf(records, id, state);
+  const linkOf = plan && linksOf(records, plan);
+  const cleared = tombstone && storeOf(ledger).server && (await KnownErasures.of(ledger)?.cleared());
   const counts = new Map<string, number>();
   for (const { stream, revisions } of state.items)
     counts.set(stream, (counts.get(stream) ?? 0) + sizeOf(revisions));
@@ -108,12 +114,15 @@ export async function readErasure(workspace: Workspace, caller: Caller, id: stri
   return {
     ...(await summarise(records, id, state, tombstone)),
     digest: await digestOver(records.source(id), signedRevisions(state)),
+    firstSigner: state.firstSigner,
     records: await inTurn(counts, async ([stream, events]) => ({
       stream,
       name: await records.name(stream),
       events,
+      why: await linkOf?.(stream),
     })),
     packets: await inTurn(plan ? await packetsHolding(records, plan) : (tombstone?.packets ?? []), packetOut),
-    preview: plan && (await previewOf(ledger, records, target.scope, plan)),
+    preview: plan && (await previewOf(ledger, records, target, plan)),
+    remains: cleared?.get(id) ?? undefined,
   };
 }

@@ -66,7 +66,7 @@ export interface DossierConfiguration {
 }
 
 /** `not-probed`: the screen found nothing, which is no pass. `advice` binds no one. */
-export type FactResult = 'match' | 'mismatch' | 'undecided' | 'advice' | 'not-probed' | 'withheld';
+export type FactResult = 'match' | 'mismatch' | 'undecided' | 'advice' | 'not-probed' | 'absent';
 
 export interface FactRow {
   revision: number;
@@ -213,6 +213,8 @@ export interface Dossier {
   state: GateState | 'ungated';
   /** Never true of a shadow or ungated compaction. */
   validated: boolean;
+  /** Its conversation was. Content that is absent otherwise is withheld from a packet, or missing. */
+  erased: boolean;
   /** Where it stands, in words. */
   status: string;
   opened: Moment;

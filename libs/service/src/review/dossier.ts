@@ -41,6 +41,7 @@ export async function buildDossier(records: Records, outline: Outline, trace: Tr
     agent: await records.name(started.actor),
     subjects: await inTurn(Object.keys(state.subjects), (subject) => records.name(subject)),
     number: trace.number,
+    erased: state.erased === true,
     ...standingOf(outline, trace),
     opened: await records.moment(first),
     lineage: await readLineage(reading),

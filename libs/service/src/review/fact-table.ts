@@ -76,7 +76,7 @@ export async function readFacts(
       answer: shown?.comparison?.actual,
       summaryPassage: passages.get(revision)?.passage,
       summaryMatch: passages.get(revision)?.match,
-      result: value === undefined ? 'withheld' : resultOf(deviations, findings, shown),
+      result: value === undefined ? 'absent' : resultOf(deviations, findings, shown),
       details: [...findings.map(({ detail }) => detail), shown?.comparison?.detail ?? []].flat(),
       judgement: deviations.find(({ judgement }) => judgement)?.judgement,
     };

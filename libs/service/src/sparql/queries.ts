@@ -5,6 +5,7 @@ import { type Caller, READERS } from '../caller.js';
 import type { Parameters } from '../questions/answer.js';
 import { LedgerSource } from '../questions/ledger-source.js';
 import { checkParameters } from '../questions/parameters.js';
+import { KnownErasures } from '../retention/known.js';
 import type { Workspace } from '../workspace.js';
 import { Engine } from './engine.js';
 import { GraphEvents, rootsOf, tooManyEvents, withLabels } from './graph-events.js';
@@ -73,7 +74,9 @@ export class Queries {
     const parameters = checkParameters(given, SELECTORS);
     const source = await LedgerSource.open(this.workspace, caller, READERS, parameters);
     const roots = await rootsOf(source);
-    const key = JSON.stringify([source.scopes ?? null, parameters.from, parameters.to, roots]);
+    // A graph that was built between a tombstone and the deletion has labels that must go.
+    const cleared = await KnownErasures.of(this.workspace.ledger)?.countCleared();
+    const key = JSON.stringify([source.scopes ?? null, parameters.from, parameters.to, roots, cleared]);
     const slot = await this.#take(key);
     try {
       const { size, origin } = source.basis;

@@ -8,6 +8,8 @@ export interface Recorded<T extends EventType = EventType> {
   envelope: Occurrence<T> & { position?: number; recordedAt?: string };
   body: string | null;
   leaf?: string;
+  /** Its body is gone, and its stream was not erased whole. */
+  missing?: true;
 }
 
 /** One stream's events. */
@@ -16,8 +18,25 @@ export interface EventSource {
 }
 
 export const storedEvents = (ledger: Ledger, stream: string): EventSource => ({
-  events: (range) => ledger.readStream(stream, range) as AsyncIterable<Recorded[]>,
+  async *events(range) {
+    for await (const page of ledger.readStream(stream, range) as AsyncIterable<Recorded[]>) {
+      const lacksBodies = range.bodies !== false && page.some(({ body }) => body === null);
+      const isDamaged = lacksBodies && !(await endsErased(ledger, stream));
+      yield isDamaged
+        ? page.map((event) => (event.body === null ? { ...event, missing: true } : event))
+        : page;
+    }
+  },
 });
+
+/** Only withdrawals of signatures may follow the mark of an erasure. */
+async function endsErased(ledger: Ledger, stream: string): Promise<boolean> {
+  for (let at = (await ledger.streamHead(stream))?.revision ?? -1; at >= 0; at--) {
+    for await (const [last] of ledger.readStream(stream, { from: at, to: at, bodies: false }))
+      if (last?.envelope.type !== 'signature.withdrawn') return last?.envelope.type === 'bodies.erased';
+  }
+  return false;
+}
 
 export async function eventAt<T extends EventType>(
   source: EventSource,
@@ -30,13 +49,20 @@ export async function eventAt<T extends EventType>(
 }
 
 /** The body as written. Its parsed `value` is for reading only: take opaque members with `get`. */
-export function bodyOf<T extends EventType>({ envelope, body }: Recorded<T>): RawJson<Body<T>> {
+export function bodyOf<T extends EventType>({ envelope, body, missing }: Recorded<T>): RawJson<Body<T>> {
   if (body !== null) return new RawJson(body);
   const { stream, revision } = envelope as Occurrence;
+  const what = `The content of ${stream} at revision ${revision}`;
+  if (missing)
+    throw new Problem(
+      'integrity',
+      'body-missing',
+      `${what} is missing, and was never erased. Run "palimpsest verify".`,
+    );
   throw new Problem(
     'conflict',
     'content-erased',
-    `The content of ${stream} at revision ${revision} is gone. "palimpsest ask omissions" says whether it was erased, by whom and why.`,
+    `${what} was erased. "palimpsest ask omissions" says by whom and why.`,
   );
 }
 

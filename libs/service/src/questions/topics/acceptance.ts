@@ -16,14 +16,15 @@ async function waivers(inquiry: Inquiry, thread: Thread, event: TypedEnvelope<'c
   const verdict = thread.at<'compaction.judged'>(event.meta.verdict);
   const deviations = (await inquiry.body(verdict))?.deviations as Deviation[] | undefined;
   const reasons = (await inquiry.body(event))?.reasons;
+  const absent = deviations && reasons ? '' : await inquiry.absent(event);
   return event.meta.judgements.flatMap((judgement, index) => {
     if (!WAIVERS.includes(judgement)) return [];
     return {
       check: verdict.meta.kind,
       machine: deviations?.[index]?.result ?? spaced(verdict.outcome),
-      deviation: deviations?.[index]?.detail ?? inquiry.absent(),
+      deviation: deviations?.[index]?.detail ?? absent,
       judgement: spaced(judgement),
-      reason: reasons?.[index] ?? inquiry.absent(),
+      reason: reasons?.[index] ?? absent,
     };
   });
 }
@@ -42,7 +43,7 @@ async function standIns(inquiry: Inquiry, thread: Thread, event: TypedEnvelope<'
       !verdicts.some((other) => other.meta.kind === meta.kind && other.outcome === 'pass'),
   );
   if (unchecked.length === 0) return [];
-  const reason = (await inquiry.body(event))?.reason ?? inquiry.absent();
+  const reason = (await inquiry.body(event))?.reason ?? (await inquiry.absent(event));
   return unchecked.map(({ meta }) => ({
     check: meta.kind,
     machine: 'not run',

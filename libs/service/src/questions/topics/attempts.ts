@@ -22,7 +22,7 @@ async function attemptCells(
   attempt: TypedEnvelope<'compaction.attempted'>,
 ) {
   const detailOf = async (event: TypedEnvelope<'compaction.attempted' | 'compaction.quarantined'>) =>
-    ((await inquiry.body(event)) ?? { detail: inquiry.absent() }).detail;
+    ((await inquiry.body(event)) ?? { detail: await inquiry.absent(event) }).detail;
   if (attempt.outcome !== 'candidate')
     return { result: `no candidate (${spaced(attempt.outcome)})`, detail: await detailOf(attempt) };
   const compaction = thread.state.compactions[attempt.meta.compaction]!;

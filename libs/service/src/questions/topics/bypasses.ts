@@ -51,7 +51,7 @@ export const deviations = question({
       compared += exchanges.filter((event) => inquiry.wants(event)).length;
       if (exchanges.length === 0) unseen++;
       for (const event of thread.of('deviation.recorded').filter((each) => inquiry.wants(each))) {
-        const detail = (await inquiry.body(event))?.detail ?? inquiry.absent();
+        const detail = (await inquiry.body(event))?.detail ?? (await inquiry.absent(event));
         await inquiry.add(event, {
           deviation: spaced(event.outcome),
           detail,

@@ -24,7 +24,9 @@ async function addContents(inquiry: Inquiry, thread: Thread, events: TypedEnvelo
     from,
     to: Math.max(to, last),
   })) {
-    read.get(revision)?.texts.push(message ? textOf(message) : inquiry.absent());
+    read
+      .get(revision)
+      ?.texts.push(message ? textOf(message) : await inquiry.absent({ stream: thread.stream, revision }));
     if (message) read.get(revision)?.names.push(...attachmentsOf(message));
   }
   for (const event of events) {
@@ -84,7 +86,7 @@ function sentFor(thread: Thread, event: TypedEnvelope): { sent: Branch; configur
 
 async function addConfiguration(inquiry: Inquiry, event: TypedEnvelope, call: number): Promise<void> {
   const body = (await inquiry.event(event))?.body;
-  if (!body) return inquiry.addAlways(event, { call, what: 'model', text: inquiry.absent() });
+  if (!body) return inquiry.addAlways(event, { call, what: 'model', text: await inquiry.absent(event) });
   for (const what of ['model', 'system', 'tools']) {
     const part = new RawJson(body).get(what);
     const text = typeof part?.value === 'string' ? part.value : part?.text;
@@ -157,7 +159,7 @@ export const original = question({
       await addContents(inquiry, thread, events, cells);
       const covered = new Set<number | undefined>(events.map(({ revision }) => revision));
       for (const evidence of thread.of('evidence.recorded').filter(({ meta }) => covered.has(meta.message))) {
-        const { name = inquiry.absent(), version, url } = (await inquiry.body(evidence)) ?? {};
+        const { name = await inquiry.absent(evidence), version, url } = (await inquiry.body(evidence)) ?? {};
         const text = [version && `Version ${version}`, url].filter(Boolean).join(', ');
         const what = `evidence (${evidence.meta.kind})`;
         await inquiry.addAlways(evidence, { ...cells, what, text, attachments: name });

@@ -73,8 +73,10 @@ export const contract = question({
         const changed = body && earlier ? changes(earlier.contract, body.contract).join('; ') : undefined;
         await inquiry.add(snapshot, {
           contract: name,
-          changes: previous ? (changed ?? inquiry.absent()) : 'no version was approved before it',
-          reason: body ? body.reason : inquiry.absent(),
+          changes: previous
+            ? (changed ?? (await inquiry.absent(proposal)))
+            : 'no version was approved before it',
+          reason: body ? body.reason : await inquiry.absent(proposal),
           author: await inquiry.name(proposal.actor),
           approver,
           approved: approval?.recordedAt,

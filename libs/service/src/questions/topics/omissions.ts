@@ -34,7 +34,7 @@ async function erasureCells(inquiry: Inquiry, mark: TypedEnvelope<'bodies.erased
   const [proposal] = ofType(events, 'erasure.proposed');
   return {
     by: (await Promise.all(signers.map((signer) => inquiry.name(signer)))).join(' and '),
-    detail: proposal && ((await inquiry.body(proposal))?.reason ?? inquiry.absent()),
+    detail: proposal && ((await inquiry.body(proposal))?.reason ?? (await inquiry.absent(proposal))),
   };
 }
 
@@ -72,7 +72,7 @@ async function addHolds(inquiry: Inquiry, concerned: Set<string>): Promise<void>
         what: 'on hold',
         of: on === undefined ? `the whole scope ${hold.scope}` : await inquiry.name(on),
         by: await inquiry.name(hold.actor),
-        detail: (await inquiry.body(hold))?.reason ?? inquiry.absent(),
+        detail: (await inquiry.body(hold))?.reason ?? (await inquiry.absent(hold)),
       });
     }
   }

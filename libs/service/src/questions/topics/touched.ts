@@ -55,7 +55,7 @@ export const touched = question({
     }
     for (const event of ofType(await inquiry.aboutCase(), 'app.recorded')) {
       const body = await inquiry.body(event);
-      const detail = body ? `${body.type}, in ${body.stream}` : inquiry.absent();
+      const detail = body ? `${body.type}, in ${body.stream}` : await inquiry.absent(event);
       await inquiry.add(event, { what: "app's event", by: await inquiry.name(event.actor), detail });
     }
     const count = (what: string) => counted(inquiry.count('what', what), what);
