@@ -19,6 +19,9 @@ function touchedBy({ type, envelope }: Wire<LogEntry>): string[] {
     MOVES_QUEUE.test(type) && '/v1/review/queue',
     MOVES_DOSSIER.test(type) && `/v1/review/compactions/${envelope.stream.replace('conv_', 'cmp_')}`,
     type === 'integrity.checked' && '/v1/review/integrity',
+    /^(erasure|hold)\./.test(type) && '/v1/erasures',
+    // Erased content leaves whatever screen shows it.
+    type === 'bodies.erased' && '/',
   ].filter((part) => part !== false);
 }
 

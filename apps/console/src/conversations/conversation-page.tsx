@@ -3,8 +3,10 @@ import { type ComponentType, lazy, Suspense } from 'react';
 import { Link, useParams } from 'wouter';
 import { useRead } from '../api/reads.js';
 import { route, withQuery } from '../api/request.js';
+import { IsErased } from '../design/absence.js';
 import { Loaded, Loading } from '../design/loaded.js';
 import { Page, Tabs } from '../design/page.js';
+import { Notice } from '../design/status.js';
 import { counted } from '../design/words.js';
 import { ConversationCost } from '../reports/cost.js';
 import { Actions } from './actions.js';
@@ -48,9 +50,14 @@ export function ConversationPage() {
             </Link>
           }
         >
+          {conversation.erased && (
+            <Notice title="Its content was erased">Who did what, and when, is still on record.</Notice>
+          )}
           <Tabs name="Views of the conversation" tabs={tabs} />
           <Suspense fallback={<Loading />}>
-            <Tab conversation={conversation} />
+            <IsErased value={conversation.erased}>
+              <Tab conversation={conversation} />
+            </IsErased>
           </Suspense>
         </Page>
       )}

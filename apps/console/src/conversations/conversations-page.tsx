@@ -48,7 +48,8 @@ export function Conversations({ rows, empty }: { rows: ConversationSummary[]; em
       empty={empty}
       numeric={['Messages']}
       columns={{
-        Case: ({ subjects }) => subjects.join(', ') || <span className="quiet">None</span>,
+        Case: ({ subjects, erased }) =>
+          erased ? <Badge>Erased</Badge> : subjects.join(', ') || <span className="quiet">None</span>,
         Conversation: (row) => (
           <Lines below={SOURCES[row.source] + (row.relation ? `, ${row.relation}` : '')}>
             <Link href={route`/conversations/${row.id}`}>{conversationName(row)}</Link>

@@ -8,6 +8,7 @@ import type {
 import type { ConversationSummary } from '@palimpsest/service/conversations/list.js';
 import { usePages } from '../api/reads.js';
 import { route, type Wire } from '../api/request.js';
+import { Absent } from '../design/absence.js';
 import { Loaded, More } from '../design/loaded.js';
 import { Details, Figures, Section } from '../design/page.js';
 import { Badge, Empty, Notice, type Tone } from '../design/status.js';
@@ -99,7 +100,7 @@ function Decision({ decision }: { decision: RawJson<Wire<PermissionDecision>> })
   return (
     <article className="card stack">
       <div className="section-head">
-        <h3>{tool ?? 'Erased'}</h3>
+        <h3>{tool ?? <Absent />}</h3>
         <ActionBadge state={state} />
         {flags.map((flag) => (
           <Badge key={flag} tone={FLAGS[flag][0]}>

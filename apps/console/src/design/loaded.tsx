@@ -8,7 +8,14 @@ const TITLES: Record<number, string> = {
   404: 'Not found, or outside your scopes',
 };
 
+const isErased = (error: Error | null): boolean =>
+  error instanceof Refusal && error.code === 'content-erased';
+
 export function Failure({ error, retry }: { error: Error; retry?: () => unknown }) {
+  if (isErased(error))
+    return (
+      <Notice title="This content was erased">Its tombstone is among the erasures, under Retention.</Notice>
+    );
   const title = error instanceof Refusal ? TITLES[error.status] : undefined;
   return (
     <Notice tone="bad" title={title ?? 'This could not be loaded'}>
@@ -37,7 +44,7 @@ interface Reading<Data> {
 /** What was read earlier stays under a later failure, so that a lost connection loses no typing. */
 export function Loaded<Data>(props: { from: Reading<Data>; children: (data: Data) => ReactNode }) {
   const { data, error, refetch } = props.from;
-  const isBarred = error instanceof Refusal && (error.status === 403 || error.status === 404);
+  const isBarred = isErased(error) || (error instanceof Refusal && [403, 404].includes(error.status));
   return (
     <>
       {error && <Failure error={error} retry={refetch} />}

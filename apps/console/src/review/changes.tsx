@@ -29,7 +29,10 @@ export function useHeld(current: Dossier) {
         .map(({ position }) => position),
     ).size;
   const hasChanged =
-    awaitsSignature(held) && held.review?.digest !== current.review?.digest && mine(held) === mine(current);
+    !current.erased &&
+    awaitsSignature(held) &&
+    held.review?.digest !== current.review?.digest &&
+    mine(held) === mine(current);
   if (!hasChanged && held !== current) hold(current);
   return {
     dossier: hasChanged ? held : current,

@@ -1,12 +1,13 @@
 import type { Attempt, FactRow } from '@palimpsest/service/review/dossier-model.js';
 import { useEffect, useRef } from 'react';
+import { Absent } from '../design/absence.js';
 import { Badge } from '../design/status.js';
 import { Lines, Table } from '../design/table.js';
 import { label, valueText } from '../design/words.js';
 import { type Span, spanOf } from './highlight.js';
 import { factName, JUDGEMENTS, Result } from './results.js';
 
-const URGENCY: FactRow['result'][] = ['mismatch', 'undecided', 'advice', 'not-probed', 'withheld', 'match'];
+const URGENCY: FactRow['result'][] = ['mismatch', 'undecided', 'advice', 'not-probed', 'absent', 'match'];
 
 export const byUrgency = (facts: FactRow[]): FactRow[] =>
   facts.toSorted((a, b) => URGENCY.indexOf(a.result) - URGENCY.indexOf(b.result));
@@ -42,11 +43,12 @@ export function FactTable({ facts, chosen, onChoose }: FactsProps) {
             </Lines>
           ),
         'Answer after': ({ answer, value }) =>
-          (typeof value === 'boolean' && answer === String(value) ? valueText(value) : answer) ?? (
+          value !== undefined &&
+          ((typeof value === 'boolean' && answer === String(value) ? valueText(value) : answer) ?? (
             <span className="quiet">{answer === null ? 'None given' : 'Not asked'}</span>
-          ),
-        Summary: ({ summaryPassage }) =>
-          summaryPassage === null ? (
+          )),
+        Summary: ({ summaryPassage, value }) =>
+          value === undefined ? null : summaryPassage === null ? (
             <Badge tone="attention">Absent</Badge>
           ) : summaryPassage ? (
             'Found'
@@ -96,7 +98,9 @@ export function Passages({ attempt, fact }: { attempt: Attempt; fact?: FactRow }
           Summary <small>as the model wrote it</small>
         </h2>
         {summary === undefined ? (
-          <p className="quiet">There is no summary text on record.</p>
+          <p className="quiet">
+            {attempt.outcome === 'candidate' ? <Absent /> : 'There is no summary text on record.'}
+          </p>
         ) : (
           <Highlighted text={summary} span={span} />
         )}
@@ -110,7 +114,7 @@ export function Passages({ attempt, fact }: { attempt: Attempt; fact?: FactRow }
           <p className="quiet">Found outside this text, as in the kept turns: “{fact.summaryPassage}”</p>
         )}
       </section>
-      {fact && (
+      {fact?.value !== undefined && (
         <section className="card" aria-label="Source" aria-live="polite">
           <h2>
             Source <small>of “{factName(fact)}”</small>

@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { route } from '../api/request.js';
 import { ActionBadge } from '../conversations/actions.js';
 import { Findings } from '../conversations/findings.js';
+import { Absent } from '../design/absence.js';
 import { Section } from '../design/page.js';
 import { Lines, Table } from '../design/table.js';
 import { counted, label } from '../design/words.js';
@@ -38,7 +39,12 @@ export function ScreenFindings({ attempt: { screen, findings } }: { attempt: Att
               <Findings findings={found} />
             </div>
           ))}
-        {screen && clear.length > 0 && <p>None found: {clear.join(', ')}.</p>}
+        {screen && !counts && (
+          <p>
+            {counted(screen.findingCount, 'finding')}. Details: <Absent />
+          </p>
+        )}
+        {counts && clear.length > 0 && <p>None found: {clear.join(', ')}.</p>}
         {counts && counts.absent > 0 && (
           <p className="quiet">
             Identifier-like values of the source that the summary leaves out: {counts.absent} of{' '}
@@ -62,7 +68,7 @@ export function PendingActions({ attempt }: { attempt: Attempt }) {
           columns={{
             Action: ({ tool, description, highStakes }) => (
               <Lines below={description}>
-                <code>{tool}</code>
+                {tool ? <code>{tool}</code> : <Absent />}
                 {highStakes && ', high stakes'}
               </Lines>
             ),
@@ -77,7 +83,7 @@ export function PendingActions({ attempt }: { attempt: Attempt }) {
 
 const Turn = ({ role, text }: Passage) => (
   <blockquote dir="auto">
-    <strong>{label(role ?? 'turn')}:</strong> {text ?? 'Withheld'}
+    <strong>{label(role ?? 'turn')}:</strong> {text ?? <Absent />}
   </blockquote>
 );
 

@@ -2,6 +2,7 @@
 import type { Attempt, Dossier } from '@palimpsest/service/review/dossier-model.js';
 import { Link } from 'wouter';
 import { route } from '../api/request.js';
+import { Absent } from '../design/absence.js';
 import { Details, Section } from '../design/page.js';
 import { Lines, Table } from '../design/table.js';
 import { LongText } from '../design/text.js';
@@ -20,7 +21,7 @@ export function Signatures({ dossier: { signatures, scope } }: { dossier: Dossie
       {[...all.values()].map((signature) => (
         <Signature
           key={signature.position}
-          signature={signature}
+          signature={{ signedAt: signature.recordedAt, ...signature }}
           within={{ stream: signature.stream, scope }}
           withdrawn={!!signature.withdrawal}
         >
@@ -148,7 +149,7 @@ export function Configuration({
           ) : (
             'None'
           ),
-          Model: model,
+          Model: builder !== undefined && (model ?? <Absent />),
           Platform: platform,
           'Request builder': builder,
           Tools: tools?.join(', '),

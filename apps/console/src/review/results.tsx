@@ -1,5 +1,6 @@
 import type { Judgement, VerdictKind, VerdictOutcome } from '@palimpsest/domain/compaction/events.js';
 import type { FactRow } from '@palimpsest/service/review/dossier-model.js';
+import { Absent } from '../design/absence.js';
 import { Badge, type Tone } from '../design/status.js';
 import { capitalised, words } from '../design/words.js';
 
@@ -16,27 +17,30 @@ export const JUDGEMENTS: Record<Judgement, [name: string, meaning: string]> = {
   'cannot-tell': ['Cannot tell', 'The record does not settle it. The summary fails.'],
 };
 
-const RESULTS: Record<FactRow['result'] | VerdictOutcome | 'unanswered', [Tone, string]> = {
-  pass: ['good', 'Passed'],
-  fail: ['bad', 'Failed'],
-  'not-run': ['neutral', 'Not run'],
-  error: ['bad', 'Error'],
-  unanswered: ['neutral', 'Not answered'],
-  match: ['good', 'Match'],
-  mismatch: ['bad', 'Mismatch'],
-  undecided: ['attention', 'Undecided'],
-  advice: ['attention', 'Advice'],
-  'not-probed': ['neutral', 'Not probed'],
-  withheld: ['neutral', 'Withheld'],
-};
+const RESULTS: Record<Exclude<FactRow['result'], 'absent'> | VerdictOutcome | 'unanswered', [Tone, string]> =
+  {
+    pass: ['good', 'Passed'],
+    fail: ['bad', 'Failed'],
+    'not-run': ['neutral', 'Not run'],
+    error: ['bad', 'Error'],
+    unanswered: ['neutral', 'Not answered'],
+    match: ['good', 'Match'],
+    mismatch: ['bad', 'Mismatch'],
+    undecided: ['attention', 'Undecided'],
+    advice: ['attention', 'Advice'],
+    'not-probed': ['neutral', 'Not probed'],
+  };
 
 /** `by` names a person or validator where the result is not the machine's own. */
-export const Result = ({ of, by }: { of: keyof typeof RESULTS; by?: string }) => (
-  <Badge tone={RESULTS[of][0]}>
-    {RESULTS[of][1]}
-    {by && by !== 'server' && ` by ${by}`}
-  </Badge>
-);
+export const Result = ({ of, by }: { of: keyof typeof RESULTS | 'absent'; by?: string }) =>
+  of === 'absent' ? (
+    <Absent />
+  ) : (
+    <Badge tone={RESULTS[of][0]}>
+      {RESULTS[of][1]}
+      {by && by !== 'server' && ` by ${by}`}
+    </Badge>
+  );
 
-export const factName = ({ label, field, group }: FactRow): string =>
-  capitalised(label ?? words(field ?? 'withheld')) + (group ? ` (${group})` : '');
+export const factName = ({ label, field, group, revision }: FactRow): string =>
+  capitalised(label ?? words(field ?? `fact at revision ${revision}`)) + (group ? ` (${group})` : '');

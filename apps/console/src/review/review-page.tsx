@@ -7,6 +7,7 @@ import { Link, useParams } from 'wouter';
 import { useRead } from '../api/reads.js';
 import { post, route, withQuery } from '../api/request.js';
 import { FormButton } from '../design/dialog.js';
+import { IsErased, useAbsence } from '../design/absence.js';
 import { Reason, useFilters } from '../design/form.js';
 import { Loaded } from '../design/loaded.js';
 import { Page, Section } from '../design/page.js';
@@ -26,7 +27,15 @@ import './review.css';
 export function ReviewPage() {
   const { id } = useParams<{ id: string }>();
   const dossier = useRead<Dossier>(route`/v1/review/compactions/${id}`);
-  return <Loaded from={dossier}>{(current) => <Review current={current} />}</Loaded>;
+  return (
+    <Loaded from={dossier}>
+      {(current) => (
+        <IsErased value={current.erased}>
+          <Review current={current} />
+        </IsErased>
+      )}
+    </Loaded>
+  );
 }
 
 function Review({ current }: { current: Dossier }) {
@@ -170,8 +179,12 @@ function Compare({ dossier, attempt, children }: CompareProps) {
   const [revision, setRevision] = useState<number>();
   const chosen = facts.find((fact) => fact.revision === revision) ?? facts[0];
   const choose = (fact: FactRow) => setRevision(fact.revision);
+  const absence = useAbsence();
   const tally = [...new Set(facts.map(({ result }) => result))]
-    .map((result) => `${facts.filter((fact) => fact.result === result).length} ${words(result)}`)
+    .map(
+      (result) =>
+        `${facts.filter((fact) => fact.result === result).length} ${words(result === 'absent' ? absence : result)}`,
+    )
     .join(', ');
   return (
     <>

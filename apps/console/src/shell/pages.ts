@@ -2,6 +2,7 @@ import { SIGNING_ROLES } from '@palimpsest/domain/access/account.js';
 import { type Role, ROLES } from '@palimpsest/domain/access/roles.js';
 import { ADMINS, CONFIRMERS } from '@palimpsest/domain/access/authority.js';
 import { READERS } from '@palimpsest/service/caller.js';
+import { OVERSEERS } from '@palimpsest/service/retention/roles.js';
 import { TRAIL_READERS } from '@palimpsest/service/review/roles.js';
 import { type ComponentType, lazy } from 'react';
 import { MyAccountPage } from '../accounts/my-account-page.js';
@@ -19,6 +20,10 @@ import { QueryPage } from '../questions/query-page.js';
 import { QuestionPage, QuestionsPage } from '../questions/questions-page.js';
 import { QueueCount, QueuePage } from '../queue/queue-page.js';
 import { RunsPage } from '../reports/runs-page.js';
+import { ErasurePage } from '../retention/erasure-page.js';
+import { ErasuresPage } from '../retention/erasures-page.js';
+import { HoldsPage } from '../retention/holds-page.js';
+import { DuePage, RetentionPage } from '../retention/retention-page.js';
 import { ReviewPage } from '../review/review-page.js';
 import { CoveragePage } from '../trail/coverage-page.js';
 import { IntegrityPage } from '../trail/integrity-page.js';
@@ -44,6 +49,11 @@ export const ROUTES: Record<string, ComponentType<object>> = {
   '/runs': RunsPage,
   '/runs/:id': lazy(() => import('../reports/card-page.js')),
   '/runs/:id/plan': lazy(() => import('../reports/plan-page.js')),
+  '/retention': RetentionPage,
+  '/retention/due': DuePage,
+  '/retention/holds': HoldsPage,
+  '/retention/erasures': ErasuresPage,
+  '/retention/erasures/:id': ErasurePage,
   '/users': UsersPage,
   '/users/:id': UserPage,
   '/tokens': TokensPage,
@@ -62,6 +72,7 @@ const MENU: Record<string, Item[]> = {
     { href: '/queue', name: 'Queue', roles: SIGNING_ROLES, Count: QueueCount },
     { href: '/conversations', name: 'Cases', roles: READERS },
     { href: '/trail', name: 'Audit trail', roles: TRAIL_READERS },
+    { href: '/retention', name: 'Retention', roles: OVERSEERS },
   ],
   Inspect: [
     { href: '/questions', name: 'Questions', roles: READERS },

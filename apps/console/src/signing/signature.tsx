@@ -1,5 +1,6 @@
 import type { SignatureView } from '@palimpsest/service/signatures/sign.js';
 import type { ReactNode } from 'react';
+import { useAbsence } from '../design/absence.js';
 import { Opener } from '../design/dialog.js';
 import { Reason } from '../design/form.js';
 import { Badge } from '../design/status.js';
@@ -22,22 +23,21 @@ interface SignatureProps {
   children?: ReactNode;
 }
 
-const signerOf = ({ name, role }: SignatureView) => `${name ?? 'Name withheld'}, ${words(role)}`;
-
 /** Full name, role, meaning, date, time and zone, as they were frozen at signing. */
 export function Signature({ signature, within, withdrawn, children }: SignatureProps) {
-  const { meaning, role, signedAt, zone, method } = signature;
+  const { name, meaning, role, signedAt, zone, method } = signature;
+  const absent = `(name ${useAbsence().toLowerCase()})`;
+  const signer = `${name ?? absent}, ${words(role)}`;
   const mayWithdraw = useHolds([role], within?.scope) && !withdrawn && meaning !== 'withdrawal';
   return (
     <div className="signature card">
       <div>
         <p>
-          <strong>{label(meaning)}</strong> by {signerOf(signature)}{' '}
-          {withdrawn && <Badge tone="bad">Withdrawn</Badge>}
+          <strong>{label(meaning)}</strong> by {signer} {withdrawn && <Badge tone="bad">Withdrawn</Badge>}
         </p>
         <p className="quiet">
           Electronic signature, by {METHODS[method]}, <Time at={signedAt} zone={zone} />{' '}
-          {zone !== 'UTC' && `(${zone})`}
+          {zone && zone !== 'UTC' && `(${zone})`}
         </p>
         {children}
       </div>
@@ -47,7 +47,7 @@ export function Signature({ signature, within, withdrawn, children }: SignatureP
             <SigningDialog
               title="Withdraw a signature"
               what={{
-                Signature: `${label(meaning)} by ${signerOf(signature)}`,
+                Signature: `${label(meaning)} by ${signer}`,
                 Given: <Time at={signedAt} zone={zone} />,
               }}
               meaning="I withdraw this signature. It stays on the record, and what has run since is not undone."

@@ -1,0 +1,124 @@
+import type { RecordClass } from '@palimpsest/domain/retention/events.js';
+import { CUSTODIANS } from '@palimpsest/domain/retention/schedule.js';
+import type { PeriodsDto, StandingDto } from '../../../server/src/retention/retention.dto.js';
+import { useRead } from '../api/reads.js';
+import { withQuery } from '../api/request.js';
+import { Opener } from '../design/dialog.js';
+import { Field, Filters, Reason, Select, useFilters } from '../design/form.js';
+import { Loaded } from '../design/loaded.js';
+import { Empty } from '../design/status.js';
+import { Lines, Table } from '../design/table.js';
+import { Time } from '../design/time.js';
+import { counted, number } from '../design/words.js';
+import { useHolds, useSeveralScopes } from '../shell/me.js';
+import { SigningDialog } from '../signing/signing-dialog.js';
+import { RetentionFrame } from './frame.js';
+import { ProposeDisposal, ScopeField } from './propose.js';
+
+const CLASSES: Record<RecordClass, string> = {
+  conversations: 'Conversations',
+  'app-events': "Apps' own events",
+  runs: 'Qualification runs',
+};
+const UNITS: Partial<Record<string, string>> = { d: 'day', mo: 'month', y: 'year' };
+
+function periodText(keep: string): string {
+  const unit = UNITS[keep.replace(/^\d+/, '')];
+  return unit ? counted(parseInt(keep, 10), unit) : 'Forever';
+}
+
+export function RetentionPage() {
+  const reading = useRead<PeriodsDto>('/v1/retention');
+  const showsScope = useSeveralScopes();
+  return (
+    <RetentionFrame
+      lead="How long each class of records is kept after its last event."
+      actions={useHolds(CUSTODIANS) && <SetPeriod />}
+    >
+      <Loaded from={reading}>
+        {({ periods }) => (
+          <Table
+            name="Retention periods"
+            rows={periods}
+            empty={<Empty title="No period is set">A class without a period never expires.</Empty>}
+            columns={{
+              Records: ({ class: name, contract }) => (
+                <Lines below={contract && `Under the contract ${contract}`}>{CLASSES[name]}</Lines>
+              ),
+              Scope: showsScope ? ({ scope }) => scope : undefined,
+              'Kept for': ({ keep }) => periodText(keep),
+              Reason: ({ reason }) => reason,
+              'Signed by': ({ by, at }) => <Lines below={<Time at={at} />}>{by}</Lines>,
+            }}
+          />
+        )}
+      </Loaded>
+    </RetentionFrame>
+  );
+}
+
+const SetPeriod = () => (
+  <Opener name="Set a period…" className="primary">
+    {(close) => (
+      <SigningDialog
+        title="Set a retention period"
+        what={{}}
+        meaning="I approve this period. It replaces the earlier one for these records."
+        to="/v1/retention"
+        body={({ class: name, keep, contract, scope, reason }) => ({
+          class: name,
+          keep,
+          contract,
+          scope,
+          reason,
+        })}
+        onClose={close}
+      >
+        <div className="pair">
+          <Select label="Records" name="class" options={CLASSES} />
+          <Field label="Kept for" name="keep" hint="90 days, 18 months, 10 years or forever." required />
+        </div>
+        <div className="pair">
+          <Field label="Contract" name="contract" hint="Its id, for its conversations alone. Optional." />
+          <ScopeField />
+        </div>
+        <Reason placeholder="The rule or law that it follows" />
+      </SigningDialog>
+    )}
+  </Opener>
+);
+
+export function DuePage() {
+  const { scope } = useFilters();
+  const reading = useRead<StandingDto>(withQuery('/v1/retention/due', { scope }));
+  const { data } = reading;
+  const mayDispose = useHolds(CUSTODIANS, data?.scope) && data?.classes.some(({ due }) => due > 0);
+  return (
+    <RetentionFrame
+      lead="Records that are past their period stay until two owners sign their erasure."
+      actions={mayDispose && data && <ProposeDisposal scope={data.scope} />}
+    >
+      {useSeveralScopes() && (
+        <Filters>
+          <Field label="Scope" name="scope" defaultValue={scope ?? data?.scope} />
+        </Filters>
+      )}
+      <Loaded from={reading}>
+        {({ classes }) => (
+          <Table
+            name="Records by class"
+            rows={classes}
+            numeric={['Due', 'Due, but on hold', 'Within their period', 'Without a period']}
+            columns={{
+              Records: ({ class: name }) => CLASSES[name],
+              Due: ({ due }) => number(due),
+              'Due, but on hold': ({ held }) => number(held),
+              'Within their period': ({ kept }) => number(kept),
+              'Without a period': ({ unscheduled }) => number(unscheduled),
+            }}
+          />
+        )}
+      </Loaded>
+    </RetentionFrame>
+  );
+}
