@@ -1,7 +1,6 @@
 import 'reflect-metadata';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
 import { Webhook } from '@palimpsest/service/log/webhook.js';
 import type { Workspace } from '@palimpsest/service/workspace.js';
@@ -13,10 +12,12 @@ import { AppModule } from './app.module.js';
 import { runChores } from './chores.js';
 import { serveConsole } from './console/serve-console.js';
 import { Doorkeeper } from './http/admission.js';
+import { MAX_BODY_BYTES } from './http/body-limits.js';
 import { Capacity } from './http/capacity.js';
 import { DtoPipe } from './http/dto.js';
 import { useRawJson } from './http/json-body.js';
 import { ProblemFilter, sendProblem } from './http/problems.js';
+import { cutOffStalled } from './http/stalls.js';
 import { type Log, logToStderr } from './log.js';
 import { LiveEvents } from './log/live-events.js';
 import { serveOpenApi } from './openapi.js';
@@ -65,7 +66,7 @@ async function createApp(
   const adapter = new FastifyAdapter({
     ...(certificate && { https: { ...certificate.pair, handshakeTimeout: HANDSHAKE_TIMEOUT_MS } }),
     trustProxy: signIn.proxies,
-    bodyLimit: MAX_JSON_BYTES,
+    bodyLimit: MAX_BODY_BYTES,
     requestTimeout: REQUEST_TIMEOUT_MS,
     routerOptions: { maxParamLength: 4096 },
     return503OnClosing: false,
@@ -74,6 +75,7 @@ async function createApp(
       sendProblem(error, request, reply, log),
   });
   const fastify = adapter.getInstance<FastifyInstance>();
+  cutOffStalled(fastify.server, options.stallSeconds);
   useRawJson(fastify);
   useCookies(fastify, workspace, signIn);
   addReplyHeaders(fastify);

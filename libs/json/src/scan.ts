@@ -56,6 +56,17 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
   return false;
 }
 
+/** How many values there are at every depth, with an empty array or object as two. Safe on text that is not JSON. */
+export function countValues(text: string): number {
+  let count = 1;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at) - 1;
+    else if (code === COMMA || opens(code)) count++;
+  }
+  return count;
+}
+
 function endOfValue(text: string, start: number): number {
   let at = start;
   let depth = 0;

@@ -1,30 +1,25 @@
 import { once } from 'node:events';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { scratchServer } from '../../support/server.js';
 import { holdUp, metricOf, openRequest, patiently } from './scene.js';
 
 const LIVE = 'GET /v1/events/live';
 
-async function setUp() {
-  const server = await scratchServer();
+async function setUp(options) {
+  const server = await scratchServer(options);
   const [app, metric] = [await server.as('app'), metricOf(await server.as('monitor'))];
   const streams = (count) => expect.poll(() => metric('live_streams'), patiently).toBe(count);
   return { server, app, metric, streams };
 }
 
 test('a subscriber that stops reading holds up no append, is cut off, and can resume', async () => {
-  const { server, app, metric, streams } = await setUp();
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
-  onTestFinished(() => void vi.useRealTimers());
+  const { server, app, streams } = await setUp({ stallSeconds: 2 });
   await openRequest(server, app, LIVE);
   await streams(1);
   const receipts = [];
   // More than the sockets' buffers take.
   for (let sent = 0; sent < 12; sent++)
     receipts.push(await app.ok('/v1/streams/audit/events', { type: 'noted', data: 'x'.repeat(2 ** 21) }));
-  expect(await metric('live_streams')).toBe(1);
-
-  await vi.advanceTimersByTimeAsync(30_000);
   await streams(0);
   const { position } = receipts.at(-1);
   const resumed = await openRequest(server, app, `${LIVE}?bodies=false`, { 'last-event-id': position - 1 });

@@ -1,11 +1,10 @@
-import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { FastifyInstance, FastifyRequest, RouteOptions } from 'fastify';
 import { type Readable, Transform } from 'node:stream';
+import { MAX_BODY_BYTES, MAX_HELD_MIB } from './body-limits.js';
 import type { Admission } from './route.js';
 
 const MAX_WRITES = 4096;
-const MAX_HELD_MIB = 128;
 /** Bodies up to this size are bounded by their number alone, so large ones cannot crowd them out. */
 const SMALL_BODY_BYTES = 16 * 1024;
 
@@ -88,7 +87,7 @@ export class Capacity {
   /** A body that is too large gets 413 instead, and one that is alone always fits. */
   #charge(request: FastifyRequest, bytes: number): Problem | undefined {
     const before = this.#held.get(request);
-    if (before === undefined || bytes <= SMALL_BODY_BYTES || bytes > MAX_JSON_BYTES) return undefined;
+    if (before === undefined || bytes <= SMALL_BODY_BYTES || bytes > MAX_BODY_BYTES) return undefined;
     const others = this.#bytes - before;
     if (others > 0 && others + bytes > this.#maxBytes) return overloaded('much content');
     this.#held.set(request, bytes);

@@ -1,8 +1,9 @@
 import { MAX_JSON_DEPTH } from '@palimpsest/json/limits.js';
 import { RawJson, stringify } from '@palimpsest/json/raw-json.js';
-import { nestsDeeperThan } from '@palimpsest/json/scan.js';
+import { countValues, nestsDeeperThan } from '@palimpsest/json/scan.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { MAX_BODY_VALUES } from './body-limits.js';
 import type { Admission } from './route.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -34,6 +35,10 @@ function parse({ headers }: FastifyRequest, bytes: Buffer): RawJson | undefined 
   const text = decode(bytes);
   if (nestsDeeperThan(text, MAX_JSON_DEPTH))
     throw badBody('nested-too-deep', `The body nests deeper than ${MAX_JSON_DEPTH} levels.`);
+  if (text.length > MAX_BODY_VALUES && countValues(text) > MAX_BODY_VALUES) {
+    const message = `The body holds over ${MAX_BODY_VALUES.toLocaleString('en')} values. Send it in parts.`;
+    throw new Problem('too-large', 'too-many-values', message, { field: 'body' });
+  }
   try {
     return RawJson.parse(text);
   } catch (error) {

@@ -9,6 +9,7 @@ import { STATUS_CODES } from 'node:http';
 import { describeError, type Log } from '../log.js';
 import { NOT_READY } from '../operations/readiness.js';
 import { bearerOf, noRoute } from './admission.js';
+import { MAX_BODY_BYTES, MAX_BODY_MIB } from './body-limits.js';
 import { OVERLOADED } from './capacity.js';
 import { unsupportedMedia } from './json-body.js';
 
@@ -39,7 +40,8 @@ function asProblem(error: unknown): Problem {
     error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number })?.statusCode;
   if (status === 404) return noRoute();
   if (status === 413) {
-    const message = `The body is too large. The limit is ${MAX_JSON_BYTES / 2 ** 20} MiB, or 16 KiB without a token.`;
+    const lowered = MAX_BODY_BYTES < MAX_JSON_BYTES ? " while the server's heap is under 1 GiB" : '';
+    const message = `The body is too large. The limit is ${MAX_BODY_MIB} MiB${lowered}, or 16 KiB without a token.`;
     return new Problem('too-large', 'body-too-large', message, { field: 'body' });
   }
   if (status === 415) return unsupportedMedia();

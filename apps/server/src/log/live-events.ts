@@ -13,7 +13,6 @@ import { problemBody } from '../http/problems.js';
 const MAX_SUBSCRIPTIONS = 256;
 /** Keeps proxies from closing an idle stream, and ends one whose token has expired meanwhile. */
 const HEARTBEAT_MS = 15_000;
-const STALL_LIMIT_MS = 30_000;
 
 /** In JSON a line break can only be white space, and SSE joins `data` lines with one again. */
 const frameOf = (entry: LogEntry): string =>
@@ -28,9 +27,7 @@ function startOf({ headers }: FastifyRequest, from: number | undefined): number 
 
 /** At most one page waits for a subscriber. One that takes nothing for long is cut off, and can resume. */
 async function send(response: ServerResponse, frames: string, signal: AbortSignal): Promise<void> {
-  if (response.write(frames)) return;
-  const stalled = setTimeout(() => response.destroy(), STALL_LIMIT_MS);
-  await once(response, 'drain', { signal }).finally(() => clearTimeout(stalled));
+  if (!response.write(frames)) await once(response, 'drain', { signal });
 }
 
 /** The log as server-sent events. */

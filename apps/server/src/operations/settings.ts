@@ -22,6 +22,8 @@ export interface ServerOptions extends SignInOptions, CapacityOptions, Timestamp
   verifyMinutes?: number;
   /** How long a server that is stopping goes on serving, while it says that it is not ready. */
   drainSeconds?: number;
+  /** How long a peer may take or send nothing. */
+  stallSeconds?: number;
   /** The built console, for a server that is not run from its bundle. */
   consoleFolder?: string;
   log?: Log;
