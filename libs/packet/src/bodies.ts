@@ -1,7 +1,9 @@
 import { isUtf8 } from 'node:buffer';
+import { textToParse } from '@palimpsest/json/heap.js';
 import { readLines, type ArchiveFile } from './archive/archive.js';
 import { Damage } from './findings.js';
 import { BODIES } from './layout.js';
+import { MAX_BODY_LINE_BYTES } from './limits.js';
 
 /** A body may hold line feeds, so it is written as a JSON string. */
 export const bodyLine = (position: number, salt: Buffer, body: Buffer): string =>
@@ -18,7 +20,8 @@ const MAX_HEAD_BYTES = 128;
 
 export async function* readBodies(file: ArchiveFile): AsyncGenerator<PacketBody[]> {
   let number = 0;
-  for await (const lines of readLines(file)) yield lines.map((line) => parseBody(line, ++number));
+  for await (const lines of readLines(file, MAX_BODY_LINE_BYTES))
+    yield lines.map((line) => parseBody(line, ++number));
 }
 
 function parseBody(line: Buffer, number: number): PacketBody {
@@ -34,8 +37,9 @@ function parseBody(line: Buffer, number: number): PacketBody {
 }
 
 function parseText(quoted: Buffer): string | undefined {
+  const text = textToParse(`A line of ${BODIES}`, quoted);
   try {
-    return JSON.parse(quoted.toString()) as string;
+    return JSON.parse(text) as string;
   } catch {
     return undefined;
   }

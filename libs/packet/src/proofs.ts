@@ -1,4 +1,5 @@
 // One proof for all of a packet's events: their leaf hashes, and the subtrees that lie between them.
+import { requireHeap } from '@palimpsest/json/heap.js';
 import { decodeHash } from '@palimpsest/tlog/encoding.js';
 import { nodeHash } from '@palimpsest/tlog/hash.js';
 import type { TreeHead } from '@palimpsest/tlog/proof.js';
@@ -58,6 +59,7 @@ export interface Proofs extends TreeHead {
   earlierRoot?: Buffer;
 }
 
+const HEAP_BYTES_PER_LEAF = 160;
 const LINE = /^\{(?:"position":(\d{1,15}),"leaf"|"from":(\d{1,15}),"to":(\d{1,15}),"hash"):"(.{44})"\}$/;
 
 export async function readProofs(file: ArchiveFile, earlierSize?: number): Promise<Proofs> {
@@ -66,6 +68,7 @@ export async function readProofs(file: ArchiveFile, earlierSize?: number): Promi
   let earlierRoot = earlierSize === 0 ? tree.root() : undefined;
   let number = 0;
   for await (const lines of readLines(file)) {
+    requireHeap('A packet of so many events', leaves.length * HEAP_BYTES_PER_LEAF);
     for (const line of lines) {
       number++;
       const [, position, from = position, to, encoded = ''] = LINE.exec(line.toString('latin1')) ?? [];

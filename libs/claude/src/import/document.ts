@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { jsonFault } from '@palimpsest/document/json.js';
+import { textToParse } from '@palimpsest/json/heap.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { Fields } from '../fields.js';
@@ -28,7 +29,7 @@ export async function readDocument(file: string, options: ReadOptions): Promise<
   options.onBytes?.(size);
   const bytes = Buffer.concat(chunks);
   if (!isUtf8(bytes)) throw lineProblem(file, 1, 'it is not valid UTF-8. Save the file as UTF-8.');
-  const text = bytes.toString().replace(/^\ufeff/, '');
+  const text = atLine(file, 1, () => textToParse('it', bytes)).replace(/^\ufeff/, '');
   const raw = atLine(file, 1, () => tryParse(text, 'it'));
   if (!raw) {
     const { line, reason } = await jsonFault(text);

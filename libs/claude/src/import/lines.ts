@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { unreadable } from '@palimpsest/document/text.js';
+import { textToParse } from '@palimpsest/json/heap.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { Problem } from '@palimpsest/problem/problem.js';
@@ -85,7 +86,7 @@ export async function* chunksOf(file: string, length = Infinity): AsyncGenerator
 function parseLine(file: string, number: number, bytes: Buffer): Line | undefined {
   if (!isUtf8(bytes)) throw lineProblem(file, number, 'it is not valid UTF-8. Save the file as UTF-8.');
   // Trimming takes a byte order mark and a carriage return too.
-  const text = bytes.toString().trim();
+  const text = atLine(file, number, () => textToParse('it', bytes)).trim();
   if (text === '') return undefined;
   const raw = atLine(file, number, () => tryParse(text, 'it'));
   if (raw && isObject(raw.value)) return { number, raw: raw as RawJson<Fields> };

@@ -44,7 +44,7 @@ export async function readWhole(file: ArchiveFile, limit: number): Promise<Buffe
 const LINE_FEED = 0x0a;
 
 /** Pages of lines, byte for byte and without their line feeds. A carriage return is part of its line. */
-export async function* readLines(file: ArchiveFile): AsyncGenerator<Buffer[]> {
+export async function* readLines(file: ArchiveFile, limit = MAX_LINE_BYTES): AsyncGenerator<Buffer[]> {
   let partial: Buffer[] = [];
   let partialBytes = 0;
   for await (const chunk of file.read()) {
@@ -58,8 +58,8 @@ export async function* readLines(file: ArchiveFile): AsyncGenerator<Buffer[]> {
     if (lines.length) yield lines;
     if (start < chunk.length) partial.push(chunk.subarray(start));
     partialBytes += chunk.length - start;
-    if (partialBytes > MAX_LINE_BYTES) {
-      const message = `${file.path} has a line of over ${MAX_LINE_BYTES} bytes.`;
+    if (partialBytes > limit) {
+      const message = `${file.path} has a line of over ${limit} bytes.`;
       throw new Damage('limit-exceeded', message, { file: file.path });
     }
   }

@@ -2,7 +2,7 @@ import { crc32, createInflateRaw } from 'node:zlib';
 import { pipeline } from 'node:stream';
 import yauzl, { type Entry, type ZipFile } from 'yauzl';
 import { Damage } from '../findings.js';
-import { MAX_COMPRESSION_RATIO, RATIO_APPLIES_FROM_BYTES } from '../limits.js';
+import { MAX_COMPRESSION_RATIO, MAX_PATH_BYTES, RATIO_APPLIES_FROM_BYTES } from '../limits.js';
 import { limitEntries, limitSize, type Archive } from './archive.js';
 import { checkLayout } from './zip-layout.js';
 
@@ -47,6 +47,8 @@ async function list(zip: ZipFile): Promise<Archive> {
 }
 
 function safePath(entry: Entry): string {
+  if (entry.fileNameRaw.length > MAX_PATH_BYTES)
+    throw new Damage('limit-exceeded', `An entry's path is over ${MAX_PATH_BYTES} bytes long.`);
   const path = yauzl.getFileNameLowLevel(entry.generalPurposeBitFlag, entry.fileNameRaw, [], false);
   const alias = yauzl.getFileNameLowLevel(
     entry.generalPurposeBitFlag,

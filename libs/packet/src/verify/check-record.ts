@@ -1,7 +1,9 @@
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
+import { textToParse } from '@palimpsest/json/heap.js';
 import type { Genesis } from '@palimpsest/ledger/genesis.js';
 import type { Succession } from '@palimpsest/ledger/succession.js';
 import type { SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
+import { readWhole } from '../archive/archive.js';
 import type { Bag } from '../bag/bag.js';
 import { parseContents, type Contents } from '../contents.js';
 import { Damage, type Findings } from '../findings.js';
@@ -31,7 +33,9 @@ interface Inputs {
 /** From the checkpoint to the proofs, from those to the events, and from the last event to the contents. */
 export async function checkRecord(bag: Bag, inputs: Inputs, findings: Findings): Promise<PacketRecord> {
   const { checkpoint, sinceSize, counts } = inputs;
-  const contents = parseContents(await bag.text(CONTENTS, MAX_CONTENTS_BYTES));
+  const contents = parseContents(
+    textToParse(CONTENTS, await readWhole(bag.file(CONTENTS), MAX_CONTENTS_BYTES)),
+  );
   const proofs = await readProofs(bag.file(PROOFS), sinceSize);
   if (proofs.size !== checkpoint.size || !proofs.root.equals(checkpoint.root)) {
     findings.add('proof-invalid', `${PROOFS} does not lead to the root hash in ${CHECKPOINT}.`, {

@@ -53,7 +53,7 @@ async function diagnose(
   const damage = (code: FindingCode, position: number | undefined, message: string) =>
     new Damage(code, message, { position, file: EVENTS });
   const foundAt = proofs.leaves.indexOf(found.leaf);
-  const dueIsLater = due !== undefined && (await holds(file, proofs.leaves[index]));
+  const dueIsLater = due !== undefined && (await holds(file, proofs, index));
 
   if (foundAt > index) {
     return dueIsLater
@@ -71,9 +71,12 @@ async function diagnose(
   );
 }
 
-async function holds(file: ArchiveFile, leaf: string | undefined): Promise<boolean> {
+/** Looks no further than twice the lines that there should be: a small zip can hold millions. */
+async function holds(file: ArchiveFile, { leaves }: Proofs, index: number): Promise<boolean> {
+  let left = 2 * leaves.length;
   for await (const lines of readLines(file)) {
-    if (lines.some((line) => leafHash(line).toString('base64') === leaf)) return true;
+    if (lines.slice(0, left).some((line) => leafHash(line).toString('base64') === leaves[index])) return true;
+    if ((left -= lines.length) <= 0) break;
   }
   return false;
 }
