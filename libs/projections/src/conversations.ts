@@ -45,7 +45,7 @@ export const conversationsTable: Table<ConversationRow> = {
 };
 
 export const conversations: Projection = {
-  version: 1,
+  version: 2,
   tables: [conversationsTable],
   bodies: ['conversation.started', 'conversation.titled'],
   async apply(event, body, rows) {
@@ -78,7 +78,9 @@ export const conversations: Projection = {
     if (event.type === 'message.appended') row.messages++;
     if (event.type === 'deviation.recorded') row.deviations++;
     if (event.type === 'conversation.titled') row.title = toColumn(parseBody<{ title: string }>(body).title);
-    row.updated_at = event.recordedAt;
+    // The two bound a search by period, and the clock may have stepped back.
+    if (event.recordedAt < row.started_at) row.started_at = event.recordedAt;
+    if (event.recordedAt > row.updated_at) row.updated_at = event.recordedAt;
     rows.put(conversationsTable, row);
   },
 };

@@ -16,8 +16,8 @@ export interface Caller {
   /** The operator holds the ledger's keys, so may do all that needs no signature. */
   kind: 'person' | 'service' | 'operator';
   grants: readonly Grant[];
-  /** The account as it was read, so that no append outruns a revocation. */
-  account?: EventRef;
+  /** The account as it was read, so that no append outruns a revocation, or the first expiry of a grant. */
+  account?: EventRef & { until?: string };
   idempotency?: Idempotency;
   /** The revision that the caller expects of the resource (If-Match). */
   expected?: number;

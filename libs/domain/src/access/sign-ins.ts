@@ -26,8 +26,11 @@ export interface SignInState {
 export const isGuess = (failure: Failure): boolean =>
   failure === 'wrong-password' || failure === 'wrong-code';
 
-export const isLocked = ({ lockedUntil }: SignInState, time: string): boolean =>
-  lockedUntil !== undefined && time < lockedUntil;
+/** A lockout that would last over twice its length was dated by a clock that has since been put back. */
+export function isLocked({ lockedUntil = '' }: SignInState, time: string): boolean {
+  const minutesLeft = (Date.parse(lockedUntil) - Date.parse(time)) / 60_000;
+  return minutesLeft > 0 && minutesLeft <= 2 * LOCKOUT_MINUTES;
+}
 
 /** One account's sign-ins and signings. */
 export const signIns: Aggregate<SignInState> = {

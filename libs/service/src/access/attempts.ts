@@ -19,7 +19,7 @@ type Refusal = Failure | 'code-required';
 const REASONS: Record<Refusal, string> = {
   'wrong-password': `The password is wrong. ${MAX_FAILURES} wrong ones in a row lock the account.`,
   'code-required': 'Give the code that your authenticator shows, too.',
-  'wrong-code': `The code is wrong. ${MAX_FAILURES} wrong ones in a row lock the account.`,
+  'wrong-code': `The code is wrong, or the authenticator's clock and the server's disagree. ${MAX_FAILURES} wrong ones in a row lock the account.`,
   'code-used': 'This code has been used. Wait until your authenticator shows the next one.',
   'totp-required': 'This ledger requires an authenticator. Enrol one on your account page first.',
   'single-sign-on': 'This account has no password: it uses single sign-on, in the console.',

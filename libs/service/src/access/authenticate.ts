@@ -12,6 +12,7 @@ import { accountOfSecret, digestOf } from './secrets.js';
 /** A token's caller, which stands until its account's stream moves or something of it expires. */
 interface Known {
   caller: Caller;
+  since: number;
   until: number;
 }
 
@@ -22,12 +23,10 @@ const unknown = (): Problem =>
   refused('invalid-token', 'This token is not known here, or has been revoked. Ask an admin for a new one.');
 
 export function callerOf({ stream, revision, state }: Account, now: Date): Caller {
-  const grants = grantsAt(state, now.toISOString()).map(({ role, scope, contracts }) => ({
-    role,
-    scope,
-    contracts,
-  }));
-  return { actor: stream, kind: state.kind ?? 'service', grants, account: { stream, revision } };
+  const held = grantsAt(state, now.toISOString());
+  const grants = held.map(({ role, scope, contracts }) => ({ role, scope, contracts }));
+  const [until] = held.flatMap(({ expiresAt }) => expiresAt ?? []).sort();
+  return { actor: stream, kind: state.kind ?? 'service', grants, account: { stream, revision, until } };
 }
 
 /** What a token carries of its account's grants. */
@@ -53,7 +52,8 @@ export async function authenticate(
   let cache = knownTokens.get(workspace);
   if (!cache) knownTokens.set(workspace, (cache = new LRUCache({ max: 10_000 })));
   const known = cache.get(bearer);
-  if (known && workspace.clock().getTime() < known.until) {
+  const now = workspace.clock().getTime();
+  if (known && now >= known.since && now < known.until) {
     const head = await workspace.ledger.streamHead(known.caller.actor);
     if (head?.revision === known.caller.account?.revision) return known.caller;
   }
@@ -78,10 +78,11 @@ async function findToken(workspace: Workspace, bearer: string): Promise<Known> {
   const now = workspace.clock();
   checkExpiry(token.expiresAt, now);
   const caller = callerOf(account, now);
-  const ends = [token, ...grantsAt(account.state, now.toISOString())].map(({ expiresAt }) =>
-    expiresAt ? Date.parse(expiresAt) : Infinity,
-  );
-  return { caller: { ...caller, grants: carried(caller.grants, token) }, until: Math.min(...ends) };
+  return {
+    caller: { ...caller, grants: carried(caller.grants, token) },
+    since: now.getTime(),
+    until: Math.min(Date.parse(token.expiresAt), Date.parse(caller.account?.until ?? token.expiresAt)),
+  };
 }
 
 /** `revision` is the one that began the session, in the account's sign-in stream. */

@@ -80,7 +80,10 @@ export async function nextFor(
   if (awaited) {
     const { revision: issued, kind, control } = awaited;
     const event = await eventAt<'compaction.requested'>(history, issued);
-    const wait = Math.ceil((Date.parse(event.envelope.meta.notBefore ?? '') - now.getTime()) / 1000);
+    const { meta, recordedAt = '' } = event.envelope;
+    // A clock that has stepped back must not lengthen the wait.
+    const from = Math.max(now.getTime(), Date.parse(recordedAt) || 0);
+    const wait = Math.ceil((Date.parse(meta.notBefore ?? '') - from) / 1000);
     const postTo = `${route}/${kind === 'summary' ? 'attempts' : 'probes'}?request=${issued}`;
     return {
       kind,

@@ -40,13 +40,14 @@ export async function checkActivity(
   const [row] = await sql.all<{ idle_at: number }>('SELECT idle_at FROM session_activity WHERE id = ?', [
     digest,
   ]);
-  if (!row || row.idle_at <= now)
+  const idleAt = now + idleSeconds * 1000;
+  // If the clock has stepped back by over an idle period, nothing says how long it has been idle.
+  if (!row || row.idle_at <= now || row.idle_at > idleAt + idleSeconds * 1000)
     throw new Problem(
       'unauthenticated',
       'session-idle',
       'You were signed out for being idle. Sign in again.',
     );
-  const idleAt = now + idleSeconds * 1000;
   if (isActivity && idleAt - row.idle_at >= (idleSeconds * 1000) / WRITES_PER_PERIOD)
     await sql.run('UPDATE session_activity SET idle_at = ? WHERE id = ? AND idle_at < ?', [
       idleAt,

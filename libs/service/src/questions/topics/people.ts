@@ -41,16 +41,22 @@ function dayOf({ parameters, source }: Inquiry): { from: string; to: string } {
 }
 
 /** The revisions of an account's grants that were in force at some moment of the period. */
-function heldDuring(events: TypedEnvelope[], { from, to }: { from: string; to: string }): Set<number> {
+function heldDuring(
+  events: TypedEnvelope[],
+  { from, to }: { from: string; to: string },
+  now: string,
+): Set<number> {
   const state = account.initial();
   const held = new Set<number>();
+  // What a clock that ran ahead dated in the future had happened by the next event, or by now.
+  const timeFrom = (index: number) =>
+    events.slice(index).find(({ recordedAt }) => recordedAt <= now)?.recordedAt ?? now;
   for (const [index, event] of events.entries()) {
-    if (event.recordedAt > to) break;
+    const at = timeFrom(index);
+    if (at > to) break;
     account.evolve(state, event);
-    const next = events[index + 1]?.recordedAt;
-    if (next !== undefined && next <= from) continue;
-    for (const { revision } of grantsAt(state, event.recordedAt > from ? event.recordedAt : from))
-      held.add(revision);
+    if (index + 1 < events.length && timeFrom(index + 1) <= from) continue;
+    for (const { revision } of grantsAt(state, at > from ? at : from)) held.add(revision);
   }
   return held;
 }
@@ -105,7 +111,7 @@ export const roles = question({
     }
     for (const stream of await inquiry.source.streams('account')) {
       const events = await inquiry.envelopes(stream);
-      const held = heldDuring(events, day);
+      const held = heldDuring(events, day, inquiry.source.now);
       for (const grant of ofType(events, 'role.granted')) {
         const { role, scope } = grant.meta;
         if (!held.has(grant.revision) || !around.hasScope(scope)) continue;
