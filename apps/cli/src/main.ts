@@ -1,23 +1,24 @@
 #!/usr/bin/env node
+import { diskProblem } from '@palimpsest/ledger/disk.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { CommanderError } from 'commander';
-import { EXIT_FOUND, EXIT_USAGE, printJson, warn } from './output.js';
+import { EXIT_FOUND, EXIT_USAGE, guardOutput, printJson, warn } from './output.js';
 import { createProgram } from './program.js';
 
-// A reader such as `head` may close the pipe early.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code === 'EPIPE') process.exit();
-  throw error;
-});
+function systemProblem(error: NodeJS.ErrnoException): Problem {
+  const known = error.path !== undefined && error.code !== 'EISDIR' && diskProblem(error, error.path);
+  return known instanceof Problem ? known : new Problem('invalid', 'system-error', error.message);
+}
 
+guardOutput();
 const program = createProgram();
 try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT_USAGE;
+    if (error.exitCode !== 0) process.exitCode = EXIT_USAGE;
   } else if (error instanceof Problem || (error instanceof Error && 'syscall' in error)) {
-    const problem = error instanceof Problem ? error : new Problem('invalid', 'system-error', error.message);
+    const problem = error instanceof Problem ? error : systemProblem(error as NodeJS.ErrnoException);
     warn(`error: ${problem.message}`);
     if (program.opts().json)
       printJson({ error: { code: problem.code, message: problem.message, ...problem.details } });

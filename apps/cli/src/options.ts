@@ -1,5 +1,7 @@
+import { Problem } from '@palimpsest/problem/problem.js';
 import type { Workspace, WorkspaceOptions } from '@palimpsest/service/workspace.js';
 import { type Command, InvalidArgumentError } from 'commander';
+import { warn } from './output.js';
 
 export interface GlobalOptions {
   data: string;
@@ -22,7 +24,11 @@ export async function withWorkspace<T>(
   try {
     return await work(workspace);
   } finally {
-    await workspace.close();
+    // What the work recorded is durable, so its result, such as a new token, must still be shown.
+    await workspace.close().catch((error: unknown) => {
+      if (!(error instanceof Problem) || error.kind !== 'unavailable') throw error;
+      warn(`warning: What was recorded is kept, but the next command must sign it. ${error.message}`);
+    });
   }
 }
 

@@ -1,5 +1,7 @@
 import { stringify } from '@palimpsest/json/raw-json.js';
-import { once } from 'node:events';
+import { diskProblem } from '@palimpsest/ledger/disk.js';
+import { CommanderError } from 'commander';
+import { fstatSync, writeFileSync } from 'node:fs';
 
 /** A check found something. */
 export const EXIT_FOUND = 1;
@@ -16,9 +18,35 @@ export const print = (...lines: string[]): void => void process.stdout.write(`${
 export const printJson = (value: unknown): void => void process.stdout.write(`${stringify(value)}\n`);
 export const warn = (line: string): void => void process.stderr.write(`${inert(line)}\n`);
 
-/** Writes bytes or text as they are, at the reader's pace. */
-export async function write(chunk: string | Buffer): Promise<void> {
-  if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
+/** Writes bytes or text as they are, at the reader's pace. Ends the command once they cannot be written. */
+export const write = (chunk: string | Buffer): Promise<void> =>
+  new Promise((resolve, reject) =>
+    process.stdout.write(chunk, (error) =>
+      error ? reject(new CommanderError(0, 'no-output', '')) : resolve(),
+    ),
+  );
+
+/** Node would drop the rest of a chunk that a full disk took only in part, and report nothing. */
+function writeWhole(chunk: Buffer, _encoding: string, done: (error?: Error) => void): void {
+  try {
+    writeFileSync(process.stdout.fd, chunk);
+  } catch (error) {
+    return done(error as Error);
+  }
+  done();
+}
+
+/** Lets work finish, and a server go on, when a reader such as `head` leaves or the disk of a log fills. */
+export function guardOutput(): void {
+  if (fstatSync(process.stdout.fd).isFile()) process.stdout._write = writeWhole;
+  let failed = false;
+  process.stderr.on('error', () => undefined);
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE' || failed) return;
+    failed = true;
+    warn(`error: The output is incomplete. ${(diskProblem(error, 'the output') as Error).message}`);
+    process.once('exit', () => (process.exitCode ||= EXIT_USAGE));
+  });
 }
 
 export const utc = (time: string): string => `${time.slice(0, 19).replace('T', ' ')}Z`;

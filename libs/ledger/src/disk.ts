@@ -1,9 +1,10 @@
 import { closeSync, openSync } from 'node:fs';
-import { mkdir, open, rename, writeFile } from 'node:fs/promises';
+import { mkdir, open, rename, rm, statfs, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Problem } from '@palimpsest/problem/problem.js';
 
 const OWNER_ONLY = 0o600;
+const COMMIT_BYTES = 128 * 1024;
 
 export const errorCode = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code);
 
@@ -44,11 +45,13 @@ export function diskProblem(error: unknown, path: string): unknown {
 }
 
 export const readOnly = (path: string): Problem =>
-  new Problem(
-    'unavailable',
-    'read-only',
-    `${path} is read-only. Make it and its folder writable to add to the ledger.`,
-  );
+  new Problem('unavailable', 'read-only', `${path} is read-only. Make it and its folder writable.`);
+
+/** Whether the disk that holds `path` lacks room for an ordinary commit. Some disks do not tell. */
+export async function isFull(path: string): Promise<boolean> {
+  const disk = await statfs(path).catch(() => undefined);
+  return !!disk?.blocks && (process.getuid?.() === 0 ? disk.bfree : disk.bavail) * disk.bsize < COMMIT_BYTES;
+}
 
 async function syncFolder(path: string): Promise<void> {
   // Windows cannot open a folder, and journals its entries by itself.
@@ -76,7 +79,10 @@ export function touch(path: string): void {
 
 /** Replaces an owner-only file, atomically and durably. The caller keeps other writers out. */
 export async function replaceFile(path: string, text: string): Promise<void> {
-  await writeFile(`${path}.new`, text, { mode: OWNER_ONLY, flush: true });
+  await writeFile(`${path}.new`, text, { mode: OWNER_ONLY, flush: true }).catch(async (error: unknown) => {
+    await rm(`${path}.new`, { force: true }).catch(() => undefined);
+    throw error;
+  });
   await moveFile(`${path}.new`, path);
 }
 

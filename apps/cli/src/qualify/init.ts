@@ -1,8 +1,9 @@
 import { counted } from '@palimpsest/domain/describe.js';
+import { diskProblem } from '@palimpsest/ledger/disk.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, rm, readdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { globalOptions, withWorkspace } from '../options.js';
 import { print, printJson } from '../output.js';
@@ -47,9 +48,13 @@ export async function initSuite(
   const taken = paths.find((path, index) => existsSync(path) || paths.indexOf(path) < index);
   if (taken) throw new Problem('conflict', 'file-exists', `${taken} exists. Name another folder.`);
   await mkdir(folder, { recursive: true });
-  // A recorded conversation may hold personal data.
-  for (const [path, text] of files)
-    await writeFile(path, text, { flag: 'wx', mode: recorded ? 0o600 : 0o666 });
+  try {
+    // A recorded conversation may hold personal data.
+    for (const [path, text] of files) await writeFile(path, text, { mode: recorded ? 0o600 : 0o666 });
+  } catch (error) {
+    for (const path of paths) await rm(path, { force: true });
+    throw diskProblem(error, folder);
+  }
 
   if (globalOptions(command).json) return printJson({ suite, files: paths, labels: recorded?.labels });
   const advice = recorded

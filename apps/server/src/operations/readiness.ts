@@ -1,4 +1,6 @@
+import { isFull } from '@palimpsest/ledger/disk.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
+import type { StoredLedger } from '@palimpsest/ledger/stored-ledger.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 
 const PATIENCE_MS = 2000;
@@ -41,6 +43,8 @@ export class Readiness {
       // Just after an append, the second of these does not ask the store.
       await this.ledger.size();
       await this.ledger.checkAppendable();
+      const { store, keys } = (this.ledger as StoredLedger).parts;
+      for (const path of [store.file, keys?.folder]) if (path && (await isFull(path))) return 'disk-full';
       return undefined;
     } catch (error) {
       return error instanceof Problem ? error.code : 'internal-error';

@@ -1,13 +1,14 @@
 import { rmSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir } from 'node:fs/promises';
 import { diskProblem, errorCode } from '@palimpsest/ledger/disk.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { type LedgerLocation, type LedgerOptions, verifyLedger } from '../verify/verify-ledger.js';
+import { partialPath } from './partial-path.js';
 
 /** Lends `work` an owner-only folder in `parent`, which is gone afterwards. */
 export async function staged<T>(parent: string, work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(parent, '.palimpsest-partial-')).catch((error: unknown) => {
+  const folder = await partialPath(parent);
+  await mkdir(folder, { mode: 0o700 }).catch((error: unknown) => {
     if (errorCode(error) !== 'ENOENT') throw diskProblem(error, parent);
     throw new Problem('invalid', 'no-folder', `There is no folder ${parent} to write in.`);
   });

@@ -1,11 +1,11 @@
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createWriteStream, rmSync } from 'node:fs';
 import { link, lstat, rename } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { diskProblem, errorCode } from '@palimpsest/ledger/disk.js';
 import { Problem } from '@palimpsest/problem/problem.js';
+import { partialPath } from '../operations/partial-path.js';
 
 /** Lets `write` fill an owner-only file, which appears at `path` only once it is whole and on disk. */
 export async function intoFile<T>(
@@ -14,7 +14,7 @@ export async function intoFile<T>(
   write: (output: Writable) => Promise<T>,
 ): Promise<T> {
   await checkTarget(path, overwrite);
-  const partial = join(dirname(path), `.palimpsest-${randomBytes(6).toString('hex')}.partial`);
+  const partial = await partialPath(dirname(path));
   const remove = () => rmSync(partial, { force: true });
   const output = createWriteStream(partial, { flags: 'wx', mode: 0o600, flush: true });
   // Opened first, so that a bad path is refused before an export is recorded.

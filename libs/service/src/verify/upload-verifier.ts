@@ -1,9 +1,10 @@
+import { diskProblem } from '@palimpsest/ledger/disk.js';
 import type { PacketVerification } from '@palimpsest/packet/verify-packet.js';
 import { hasCode, Problem } from '@palimpsest/problem/problem.js';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Child } from '../background/child.js';
+import { partialPath } from '../operations/partial-path.js';
 import type { PacketCalls } from './verify-packet.worker.js';
 
 export const UPLOAD_LIMITS = { bytes: 2 ** 30, heapMiB: 1024, seconds: 300, atOnce: 2 };
@@ -32,17 +33,17 @@ export class UploadVerifier {
       throw new Problem('rate-limited', 'verifier-busy', message, { retryAfter: 5 });
     }
     this.#running++;
-    let folder: string | undefined;
+    const path = await partialPath(tmpdir());
     try {
-      folder = await mkdtemp(join(tmpdir(), 'palimpsest-upload-'));
-      const path = join(folder, 'packet.zip');
-      await writeFile(path, this.#bounded(upload), { signal });
+      await writeFile(path, this.#bounded(upload), { flag: 'wx', mode: 0o600, signal });
       return await this.#inChild(path, key, signal);
     } catch (error) {
-      throw signal.aborted ? new Problem('invalid', 'upload-abandoned', 'The sender went away.') : error;
+      throw signal.aborted
+        ? new Problem('invalid', 'upload-abandoned', 'The sender went away.')
+        : diskProblem(error, tmpdir());
     } finally {
       this.#running--;
-      if (folder) await rm(folder, { recursive: true, force: true });
+      await rm(path, { force: true });
     }
   }
 
