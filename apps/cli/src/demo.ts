@@ -47,7 +47,7 @@ export async function runDemo(options: DemoOptions, json: boolean): Promise<void
         '',
         'A second case waits for review. To look around from a terminal:',
         `  export PALIMPSEST_DATA="${data}" PALIMPSEST_KEYS="${keys}"`,
-        `  npx palimpsest review show ${sample.waiting}`,
+        `  npx --no-install palimpsest review show ${sample.waiting}`,
       );
       if (url)
         print(

@@ -1,10 +1,10 @@
 import { parseNote, type Note } from '@palimpsest/tlog/note.js';
 import { formatManifest, parseManifest, type Manifest } from './bag/manifest.js';
 import { Damage, parsing } from './findings.js';
-import { SEAL } from './layout.js';
+import { PACKET_FORMAT, SEAL } from './layout.js';
 
 /** No checkpoint begins with this line, so neither signature can pass for the other. */
-const PURPOSE = 'palimpsest/packet/v1\n';
+const PURPOSE = `palimpsest/packet/v${PACKET_FORMAT}\n`;
 
 /**
  * What the ledger signs: the digest of the tag manifest, and of every other file too.
@@ -15,6 +15,14 @@ export const sealText = (digests: Manifest): string => PURPOSE + formatManifest(
 export interface Seal {
   note: Note;
   digests: Manifest;
+}
+
+/** Of a later format only this line is known, so any other finding would be a false alarm. */
+export function checkFormat(text: string): void {
+  const format = Number(/^palimpsest\/packet\/v(\d{1,9})\n/.exec(text)?.[1]);
+  if (!(format > PACKET_FORMAT)) return;
+  const message = `The packet has format ${format}, and this release knows up to ${PACKET_FORMAT}. Nothing was checked. Use a later release.`;
+  throw new Damage('version-unsupported', message, { file: SEAL });
 }
 
 export function parseSeal(text: string): Seal {

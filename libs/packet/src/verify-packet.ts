@@ -6,7 +6,8 @@ import { openArchive } from './archive/open-archive.js';
 import { Bag } from './bag/bag.js';
 import { checkBag } from './bag/check-bag.js';
 import { Findings, parsing } from './findings.js';
-import { CHECKPOINT, TABLE, TIMESTAMPS } from './layout.js';
+import { CHECKPOINT, SEAL, TABLE, TIMESTAMPS } from './layout.js';
+import { checkFormat } from './seal.js';
 import { timeLimits, TimestampChecker } from './timestamps/check-timestamps.js';
 import {
   REAPPLIED_NOT_CHECKED,
@@ -73,6 +74,8 @@ async function check(archive: Archive, run: Run) {
   const { key: trusted, since, counts, findings, onProgress } = run;
   const bag = Bag.within(archive, findings);
   run.passedOver = bag.passedOver;
+  // A seal that cannot be read is reported in its turn.
+  checkFormat(await bag.text(SEAL).catch(() => ''));
   let done = 0;
   const step = <T>(work: () => T | Promise<T>) =>
     findings.attempt(work).finally(() => onProgress?.(++done, STEPS));

@@ -1,0 +1,94 @@
+import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { MAPPING_VERSION } from '@palimpsest/provenance/export.js';
+import { verifyLedger } from '@palimpsest/service/verify/verify-ledger.js';
+import { expect, test } from 'vitest';
+import { storyOf } from '../e2e/http/story.js';
+import { hasOpenssl } from '../e2e/operations/authority.js';
+import { packetOf } from '../e2e/retention/scene.js';
+import { scratchServer } from '../support/server.js';
+import * as cases from './cases.js';
+import { EVENT_TYPES, typesIn } from './catalogue.js';
+import * as custody from './custody.js';
+import { branchesOf, envelopesOf, graphsOf } from './observe.js';
+
+// PALIMPSEST_FREEZE=test/formats/vN npm test -- formats/freeze   keeps what this makes, in a new folder.
+const { PALIMPSEST_FREEZE: target, PALIMPSEST_TEST_STORE: otherStore } = process.env;
+
+/** These hold a path of this machine, or nothing. */
+const isPortable = (path) => !['home', 'lock'].includes(basename(path));
+
+async function startScene() {
+  const server = await scratchServer({ create: { sample: true }, verifyMinutes: 0 });
+  const root = dirname(server.folders.data);
+  const app = await server.as('app');
+  return {
+    server,
+    app,
+    story: storyOf(server, app),
+    owner: await server.person('validation-owner'),
+    reviewer: await server.person('reviewer'),
+    custodian: await server.person('application-owner'),
+    path: (name) => join(root, name),
+  };
+}
+
+test.skipIf(!hasOpenssl || otherStore)(
+  'the ledger to freeze has every type of event',
+  { timeout: 600_000 },
+  async () => {
+    if (target && existsSync(target)) throw new Error(`${target} is frozen. Name the next version's folder.`);
+    const scene = await startScene();
+    const { server } = scene;
+    const key = server.workspace.ledger.verifierKey;
+    const person = await custody.recordAccounts(scene);
+    await cases.recordContracts(scene);
+    await cases.recordSignedCase(scene);
+    await cases.recordSampledCase(scene);
+    await cases.recordEscalation(scene);
+    const receipt = await cases.recordFromElsewhere(scene);
+    await cases.recordRun(scene);
+    await custody.recordErasures(scene);
+    await custody.recordHandovers(scene);
+    await cases.recordTrailReview(scene);
+    const tsaCa = await custody.recordTimestamp(scene);
+
+    const { workspace } = server;
+    const { ledger } = workspace;
+    const run = (await envelopesOf(ledger)).find(({ type }) => type === 'run.planned').stream;
+    const requests = {
+      'packet.zip': { from: '2000-01-01', purpose: cases.reason },
+      'redacted.zip': { conversations: [run], redact: true },
+    };
+    const packets = {};
+    for (const [name, request] of Object.entries(requests)) {
+      const { bytes, events, withheld, erased } = await packetOf(workspace, request);
+      writeFileSync(scene.path(name), bytes);
+      packets[name] = { events, withheld, erased };
+    }
+    await workspace.projections.catchUp();
+    const expected = {
+      frozenAt: new Date().toISOString(),
+      key,
+      tsaCa,
+      checkpoint: (await ledger.checkpoint()).note,
+      testOnly: { ...person, token: scene.app.token },
+      receipt,
+      packets,
+      mapping: MAPPING_VERSION,
+      graphs: await graphsOf(ledger, MAPPING_VERSION),
+      branches: await branchesOf(workspace),
+    };
+    expect(typesIn(await envelopesOf(ledger))).toEqual(EVENT_TYPES);
+    await server.stop();
+    const { findings, counts } = await verifyLedger(server.folders, { key, tsaCa });
+    expect(findings).toEqual([]);
+    if (!target) return;
+
+    mkdirSync(target);
+    cpSync(join(server.folders.data, 'ledger.db'), join(target, 'data/ledger.db'));
+    cpSync(server.folders.keys, join(target, 'test-only-keys'), { recursive: true, filter: isPortable });
+    for (const name of Object.keys(packets)) cpSync(scene.path(name), join(target, name));
+    writeFileSync(join(target, 'expected.json'), `${JSON.stringify({ ...expected, counts }, null, 2)}\n`);
+  },
+);
