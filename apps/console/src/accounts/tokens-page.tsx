@@ -9,7 +9,7 @@ import { Field, Reason } from '../design/form.js';
 import { Loaded } from '../design/loaded.js';
 import { Page } from '../design/page.js';
 import { Badge, Empty, Notice } from '../design/status.js';
-import { Lines, Table } from '../design/table.js';
+import { FirstRows, Lines } from '../design/table.js';
 import { Copyable } from '../design/text.js';
 import { Time } from '../design/time.js';
 import { label, scopeName } from '../design/words.js';
@@ -65,7 +65,7 @@ export function TokensPage() {
       )}
       <Loaded from={tokens}>
         {({ tokens: rows }) => (
-          <Table
+          <FirstRows
             name="Tokens"
             rows={rows}
             keyOf={({ id }) => id}

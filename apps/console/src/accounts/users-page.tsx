@@ -9,7 +9,7 @@ import { Field, Reason, type Values } from '../design/form.js';
 import { Loaded } from '../design/loaded.js';
 import { Page, Section } from '../design/page.js';
 import { Badge, Empty, Notice } from '../design/status.js';
-import { Lines, Table } from '../design/table.js';
+import { FirstRows, Lines } from '../design/table.js';
 import { Time } from '../design/time.js';
 import { label, scopeName } from '../design/words.js';
 import { useHolds } from '../shell/me.js';
@@ -29,7 +29,7 @@ export function UsersPage() {
         {({ accounts }) =>
           Object.entries(KINDS).map(([kind, title]) => (
             <Section key={kind} title={title}>
-              <Table
+              <FirstRows
                 name={title}
                 rows={accounts
                   .filter((account) => account.kind === kind)

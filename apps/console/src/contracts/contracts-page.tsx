@@ -5,7 +5,7 @@ import { route } from '../api/request.js';
 import { Loaded } from '../design/loaded.js';
 import { Page } from '../design/page.js';
 import { Badge, Empty } from '../design/status.js';
-import { Lines, Table } from '../design/table.js';
+import { FirstRows, Lines } from '../design/table.js';
 import { label } from '../design/words.js';
 import { useSeveralScopes } from '../shell/me.js';
 import { ProposeContract } from './propose-contract.js';
@@ -21,7 +21,7 @@ export function ContractsPage() {
     >
       <Loaded from={contracts}>
         {({ contracts: rows }) => (
-          <Table
+          <FirstRows
             name="Contracts"
             rows={rows.map((row) => ({ ...row, latest: row.versions.at(-1) }))}
             empty={
