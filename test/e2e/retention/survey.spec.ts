@@ -18,9 +18,10 @@ test('looking only around a record gives the plan that a pass over the whole log
   for (let count = 0; count < 12; count++) {
     const [stream, parent] = [`conv_${`${count}`.padStart(24, '0')}`, pick(conversations)];
     const link = pick([{ parent: { stream: parent, relation: 'subagent' } }, {}]);
-    const meta = { source: 'messages', imported: { entry: 1, print: pick(['a', 'b', 'c']) }, ...link };
+    const source = count % 2 ? 'exchange-log' : 'claude-code';
+    const meta = { source, imported: { entry: 1, print: pick(['a', 'b', 'c']) }, ...link };
     const write = { stream, scope: 'default', expected: 'any' };
-    const started = { type: 'conversation.started', meta, body: '{}' };
+    const started = { type: 'conversation.started', meta, body: `{"name":"session-${count % 4}"}` };
     await ledger.append({ actor: 'operator', rules: 1, writes: [{ ...write, events: [started] }] });
     conversations.push(stream);
   }
