@@ -34,6 +34,10 @@ export function diskProblem(error: unknown, path: string): unknown {
     const message = `The disk refused to read or write ${path} (${code}). It may be full, over a quota or failing.`;
     return new Problem('unavailable', 'disk-error', message);
   }
+  if (code === 'ERR_DLOPEN_FAILED' || /^Error: Could not locate the bindings file/.test(String(error))) {
+    const message = `The SQLite driver is not built for Node ${process.version}. Run \`npm rebuild better-sqlite3\` where Palimpsest is installed, with install scripts allowed.`;
+    return new Problem('unavailable', 'driver-not-built', message);
+  }
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
     return new Problem(
       'integrity',
