@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { TreeNode } from '@palimpsest/tlog/tree.js';
 import { checkFormat, STORE_FORMAT } from '../format.js';
 import type { SqlValue } from '../sql.js';
@@ -12,6 +11,7 @@ import type {
   StoreRange,
   Tail,
 } from '../store.js';
+import { betweenPages } from './between-pages.js';
 import { packed, unpack } from './packed-rows.js';
 import { placeholders, type Dialect } from './log-schema.js';
 
@@ -74,7 +74,8 @@ function queries(dialect: Dialect, isRemote: boolean) {
     events: paged('position', bytes),
     texts: paged('position', text),
     streamEvents: paged('revision', bytes, 'stream = ? AND'),
-    envelopes: `SELECT ${text('envelope')} FROM log_events WHERE position >= ? AND position < ? ORDER BY position`,
+    envelopes: `SELECT string_agg(${text('envelope')}, '\n') FROM
+      (SELECT envelope FROM log_events WHERE position >= ? AND position < ? ORDER BY position) AS page`,
     shortBodies: `SELECT ${text('body')} FROM log_bodies
       WHERE position >= ? AND position < ? AND octet_length(body) <= ${INLINE_BYTES} ORDER BY position`,
     tail: `SELECT origin, size, ${bytes('frontier')}, ${bytes('mac')}, CASE WHEN size - ? BETWEEN 1 AND ${PAGE_ROWS} THEN
@@ -147,7 +148,7 @@ export class LogTables implements LogReader {
     const read = (start: number) => {
       const range = [start, Math.min(start + PAGE_ROWS, to)];
       const both = Promise.all([
-        this.#column<string>(this.#queries.envelopes, range),
+        this.#column<string | null>(this.#queries.envelopes, range),
         bodies ? this.#column<string>(this.#queries.shortBodies, range) : [],
       ]);
       // A reader may stop before it comes to this page.
@@ -159,14 +160,15 @@ export class LogTables implements LogReader {
       for (; asked < to && pages.length < (this.isRemote ? 2 : 1); asked += PAGE_ROWS)
         pages.push(read(asked));
       const end = Math.min(from + PAGE_ROWS, to);
-      const [envelopes, short] = await pages.shift()!;
+      const [[lines], short] = await pages.shift()!;
+      const envelopes = lines?.split('\n') ?? [];
       if (envelopes.length === end - from && (!bodies || short.length === end - from)) {
         yield envelopes.map((envelope, at) => ({ envelope, body: short[at] ?? null }));
       } else {
         const toText = (row: Row<string, []>) => ({ envelope: row[4], body: row[3] });
         yield* this.#pages(this.#queries.texts, [], { from, to: end, bodies }, toText);
       }
-      if (end < to) await nextTurn();
+      if (end < to) await betweenPages();
     }
   }
 
@@ -257,8 +259,7 @@ export class LogTables implements LogReader {
       if (page.length > 0) yield page;
       if (rows.length < PAGE_ROWS) return;
       from = rows.at(-1)![0] + 1;
-      // An embedded database answers at once, so a long read would keep appends waiting.
-      await nextTurn();
+      await betweenPages();
     }
   }
 }
