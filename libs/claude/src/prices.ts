@@ -40,9 +40,20 @@ export function tariffFor(
   return { rate, multipliers: modifiers.flatMap((modifier) => prices.multipliers.get(modifier) ?? []) };
 }
 
+const parsedRates = new Map<string, Decimal>();
+
+/** A run's card prices every call, at a handful of rates. */
+function forOneToken(rate: string): Decimal {
+  if (!parsedRates.has(rate)) parsedRates.set(rate, Usd.div(rate, 1_000_000));
+  return parsedRates.get(rate) as Decimal;
+}
+
 /** The exact charge, or null where there is no price. */
 export function charge(tariff: Tariff, tokens: Tokens): Decimal | null {
   if ('unpriced' in tariff) return null;
-  const listed = Usd.sum(...TOKEN_KINDS.map((kind) => Usd.mul(tariff.rate[kind], tokens[kind])));
-  return tariff.multipliers.reduce((usd, multiplier) => usd.mul(multiplier), listed.div(1_000_000));
+  const listed = TOKEN_KINDS.filter((kind) => tokens[kind] > 0).reduce(
+    (usd, kind) => usd.plus(forOneToken(tariff.rate[kind]).mul(tokens[kind])),
+    new Usd(0),
+  );
+  return tariff.multipliers.reduce((usd, multiplier) => usd.mul(multiplier), listed);
 }

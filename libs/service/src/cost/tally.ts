@@ -69,7 +69,11 @@ export class Tally {
         if (TOKEN_KINDS.every((kind) => tokens[kind] === 0)) continue;
         const category = compaction && purpose === 'turns' ? 'summaries' : purpose;
         const tariff = tariffFor(this.prices, iteration, usage.modifiers, at);
-        const key = JSON.stringify([category, model, tariff]);
+        const terms =
+          'unpriced' in tariff
+            ? tariff.unpriced
+            : `${this.prices.models.get(model)?.indexOf(tariff.rate)} ${tariff.multipliers.join()}`;
+        const key = `${category}\n${terms}\n${model}`;
         const line = this.#lines.get(key) ?? { category, model, tariff, tokens: noTokens() };
         addTokens(line.tokens, tokens);
         this.#lines.set(key, line);

@@ -11,8 +11,6 @@ import type { Workspace } from '../workspace.js';
 import { chooseStreams, type Choice, type Criteria } from './choose.js';
 import type { Period } from './period.js';
 
-export { readSelection } from './read-selection.js';
-
 export interface SelectionRequest extends Criteria {
   /** Withholds every body but the ledger's own. */
   redact?: boolean;
