@@ -70,7 +70,7 @@ export async function agentOn(workspace: Workspace, token: string) {
 
   return {
     act,
-    compact,
+    compact: (id: string) => exchange(id).then(() => compact(id)),
     exchange,
     async open(id: string): Promise<string> {
       const start = { id, subjects: [id], contract: 'intake', configuration: CONFIGURATION };

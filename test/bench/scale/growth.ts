@@ -3,28 +3,41 @@ import { atMost, type Result, sideBySide } from '../measure.js';
 import { ACTIONS_A_ROUND, agentOn } from './agent.js';
 import { LONG, SHORT, workspaceIn } from './large-ledger.js';
 
-/** Enough events that a round of them pays its share for saving the state. */
-const COMMANDS_A_ROUND = 150;
+const STRETCHES = 4;
+
+async function cpuMilliseconds(times: number, work: () => Promise<unknown>): Promise<number> {
+  const began = process.cpuUsage();
+  for (let done = 0; done < times; done++) await work();
+  const { user, system } = process.cpuUsage(began);
+  return (user + system) / 1000;
+}
+
+/** In CPU time, which a wait for the disk would hide, and as a mean, so that each save of the state counts. */
+async function meanCosts(times: number, work: (id: string) => Promise<unknown>) {
+  const stretch = (id: string) => cpuMilliseconds(Math.ceil(times / STRETCHES), () => work(id));
+  for (const id of [LONG, SHORT]) await cpuMilliseconds(Math.ceil(times / 20), () => work(id));
+  let [ours, theirs] = [0, 0];
+  for (let done = 0; done < STRETCHES; done++) {
+    ours += (await stretch(LONG)) / times;
+    theirs += (await stretch(SHORT)) / times;
+  }
+  return { ours, theirs, ratio: ours / theirs };
+}
 
 /** The long conversation against a short one. Actions come first, so that each summary is screened for as many. */
 export async function growth(folder: string, token: string, rounds: number): Promise<Result[]> {
-  const history = `${(rounds * ACTIONS_A_ROUND).toLocaleString('en')} actions and ${rounds.toLocaleString('en')} compactions`;
-  const compare = async (name: string, times: number, work: (id: string) => unknown) => {
-    const timed = (id: string) => async () => {
-      const began = performance.now();
-      for (let done = 0; done < times; done++) await work(id);
-      return (performance.now() - began) / times;
-    };
-    const { ratio, ours, theirs } = await sideBySide(3, timed(LONG), timed(SHORT));
-    return atMost(`${name}, after ${history}`, ratio, 2, `${ours.toFixed(2)} ms against ${theirs.toFixed(2)} ms`);
-  };
   const workspace = await workspaceIn(folder);
   const agent = await agentOn(workspace, token);
-  const results = [
-    await compare('An action', COMMANDS_A_ROUND, agent.act),
-    await compare('A turn', COMMANDS_A_ROUND, agent.exchange),
-    await compare('A compaction', 2, agent.compact),
-  ];
+  const branch = (id: string) => async () => measureCommand(folder, 'branch', id).seconds * 1000;
+  const inProcess = {
+    'Deciding an action': await meanCosts(600, agent.act),
+    'Deciding a turn': await meanCosts(1200, agent.exchange),
+    'A whole compaction': await meanCosts(8, agent.compact),
+  };
   await workspace.close();
-  return [...results, await compare('palimpsest branch', 1, (id) => measureCommand(folder, 'branch', id))];
+  const costs = { ...inProcess, 'palimpsest branch': await sideBySide(3, branch(LONG), branch(SHORT)) };
+  const history = `${(rounds * ACTIONS_A_ROUND).toLocaleString('en')} actions and ${rounds.toLocaleString('en')} compactions`;
+  return Object.entries(costs).map(([name, { ratio, ours, theirs }]) =>
+    atMost(`${name}, after ${history}`, ratio, name.startsWith('Deciding') ? 1.5 : 2, `${ours.toFixed(2)} ms against ${theirs.toFixed(2)} ms`),
+  );
 }

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { appendTo } from '../../../../test/support/conversations.js';
 import { assistant, gateFixture, user } from '../../../../test/support/gate.js';
 import { appendMessages } from '../conversations/messages.js';
 import { commitCompaction } from '../gate/commit.js';
@@ -29,6 +30,21 @@ test('after a restart, a long conversation opens without reading its past', asyn
   const read = countEventsRead(gate.ledger);
   expect(await gate.branch(id)).toHaveLength(3);
   expect(read.events).toBeLessThan(50);
+});
+
+test('a large state is saved less often, so that each event pays the same for it', async () => {
+  const gate = await gateFixture();
+  const id = await gate.start();
+  const intents = Array.from({ length: 8000 }, (_, at) => ({ type: 'action.intended', meta: { key: `${at}`.padStart(99) } }));
+  await appendTo(gate.ledger, id, intents);
+  const savedAfter = async (turns) => {
+    await gate.append(id, ...Array.from({ length: turns }, (_, turn) => (turn % 2 ? assistant : user)('ok')));
+    await gate.branch(id);
+    return (await gate.ledger.sql.all('SELECT revision FROM folds WHERE stream = ?', [id]))[0].revision;
+  };
+  const first = await savedAfter(2);
+  expect(await savedAfter(400)).toBe(first);
+  expect(await savedAfter(400)).toBeGreaterThan(first);
 });
 
 test('a saved state that was edited is ignored', async () => {
