@@ -75,7 +75,8 @@ function packState(state: object, stream: string): string {
   return JSON.stringify(Object.fromEntries(changed));
 }
 
-const unpackState = (text: string, stream: string): object => Object.assign(initialOf(stream), JSON.parse(text) as object);
+const unpackState = (text: string, stream: string): object =>
+  Object.assign(initialOf(stream), JSON.parse(text) as object);
 
 /** Decides every event again from envelopes alone: the gate's transitions, signatures and authority. */
 export class Replay {

@@ -26,18 +26,21 @@ test.each([
   expect(await compareProjections(ledger)).toEqual([{ table: 'timeline', id, difference }]);
 });
 
-test.each(['catchUp', 'rebuild'])('finds nothing when %s moves the tables between its pages', async (move) => {
-  const { ledger, stream, projections } = await projected();
-  const all = ledger.sql.all.bind(ledger.sql);
-  let pages = 0;
-  vi.spyOn(ledger.sql, 'all').mockImplementation(async (statement, values) => {
-    if (/FROM (timeline|conversations) .*ORDER BY id/.test(statement) && pages++ % 2 === 0) {
-      await appendTo(ledger, stream, [said('more'), deviation]);
-      await converse(ledger, `other-${pages}`, { events: [said('new')] });
-      await projections[move]();
-    }
-    return all(statement, values);
-  });
-  expect(await compareProjections(ledger)).toEqual([]);
-  expect(pages).toBeGreaterThan(4);
-});
+test.each(['catchUp', 'rebuild'])(
+  'finds nothing when %s moves the tables between its pages',
+  async (move) => {
+    const { ledger, stream, projections } = await projected();
+    const all = ledger.sql.all.bind(ledger.sql);
+    let pages = 0;
+    vi.spyOn(ledger.sql, 'all').mockImplementation(async (statement, values) => {
+      if (/FROM (timeline|conversations) .*ORDER BY id/.test(statement) && pages++ % 2 === 0) {
+        await appendTo(ledger, stream, [said('more'), deviation]);
+        await converse(ledger, `other-${pages}`, { events: [said('new')] });
+        await projections[move]();
+      }
+      return all(statement, values);
+    });
+    expect(await compareProjections(ledger)).toEqual([]);
+    expect(pages).toBeGreaterThan(4);
+  },
+);

@@ -90,7 +90,7 @@ async function compareTable(
 /** The table in order of ids, each page with the position that it is as of. */
 async function* storedPages(sql: Queries, { name }: Table<Row>) {
   let last: string | undefined;
-  for (let position = await readCursor(sql); ; ) {
+  for (let position = await readCursor(sql); ;) {
     const rest = last === undefined ? '' : 'WHERE id >= ?';
     const select = `SELECT * FROM ${name} ${rest} ORDER BY id LIMIT ${PAGE_ROWS}`;
     const rows = await sql.all<Row>(select, last === undefined ? [] : [last]);

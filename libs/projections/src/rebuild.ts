@@ -48,7 +48,10 @@ export class Rebuild implements Rows {
   of(table: Table<Row>): PackedMap<Row> {
     let rows = this.#tables.get(table);
     if (rows) return rows;
-    rows = new PackedMap((row) => textOf(table, row), (text, id) => rowOf(table, id, text));
+    rows = new PackedMap(
+      (row) => textOf(table, row),
+      (text, id) => rowOf(table, id, text),
+    );
     this.#tables.set(table, rows);
     return rows;
   }

@@ -66,7 +66,8 @@ export async function agentOn(workspace: Workspace, token: string) {
     await commitCompaction(workspace, app, compaction);
   }
 
-  const exchange = (id: string) => say(id, messageOf('user', `${SUMMARY} ${PROSE}`), messageOf('assistant', PROSE.repeat(4)));
+  const exchange = (id: string) =>
+    say(id, messageOf('user', `${SUMMARY} ${PROSE}`), messageOf('assistant', PROSE.repeat(4)));
 
   return {
     act,

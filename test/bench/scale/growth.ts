@@ -38,6 +38,11 @@ export async function growth(folder: string, token: string, rounds: number): Pro
   const costs = { ...inProcess, 'palimpsest branch': await sideBySide(3, branch(LONG), branch(SHORT)) };
   const history = `${(rounds * ACTIONS_A_ROUND).toLocaleString('en')} actions and ${rounds.toLocaleString('en')} compactions`;
   return Object.entries(costs).map(([name, { ratio, ours, theirs }]) =>
-    atMost(`${name}, after ${history}`, ratio, name.startsWith('Deciding') ? 1.5 : 2, `${ours.toFixed(2)} ms against ${theirs.toFixed(2)} ms`),
+    atMost(
+      `${name}, after ${history}`,
+      ratio,
+      name.startsWith('Deciding') ? 1.5 : 2,
+      `${ours.toFixed(2)} ms against ${theirs.toFixed(2)} ms`,
+    ),
   );
 }

@@ -36,7 +36,9 @@ function extrapolate(before, last, steps: number) {
   if (typeof last === 'string' && last !== before) return steps.toString(16).padEnd(8, '-') + last.slice(8);
   if (typeof last !== 'object' || last === null) return last;
   if (Array.isArray(last)) return last.map((each, at) => extrapolate(before[at], each, steps));
-  return Object.fromEntries(Object.keys(last).map((key) => [key, extrapolate(before[key], last[key], steps)]));
+  return Object.fromEntries(
+    Object.keys(last).map((key) => [key, extrapolate(before[key], last[key], steps)]),
+  );
 }
 
 export const workspaceIn = (folder: string) =>
@@ -45,7 +47,11 @@ export const workspaceIn = (folder: string) =>
 const append = (ledger: Ledger, writes: StreamWrite[]) =>
   ledger.append({ actor: 'operator', rules: RULES_VERSION, writes });
 
-async function copyOf(ledger: Ledger, [started, ...rest]: NewEvent[], number: number): Promise<StreamWrite[]> {
+async function copyOf(
+  ledger: Ledger,
+  [started, ...rest]: NewEvent[],
+  number: number,
+): Promise<StreamWrite[]> {
   const [name, subject] = [`intake-${number}`, `PV-${Math.floor(number / CONVERSATIONS_A_CASE)}`];
   const subjects = [subjectStream(ledger, 'default', subject)];
   const staysInCase = number < LARGE_CASE && number % COMPACTED === 0;
@@ -70,7 +76,7 @@ export async function buildLedger(folder: string, size: { events: number; conver
   await agent.stateFacts(SHORT);
   await agent.round(SHORT);
   const compacted = await eventsOf(ledger, short);
-  for (let number = 0; number < size.conversations; ) {
+  for (let number = 0; number < size.conversations;) {
     const writes: StreamWrite[] = [];
     for (; writes.length < WRITES_AT_ONCE && number < size.conversations; number++)
       writes.push(...(await copyOf(ledger, number % COMPACTED === 0 ? compacted : brief, number)));
@@ -90,7 +96,10 @@ export async function buildLedger(folder: string, size: { events: number; conver
   const more = Math.max(0, Math.ceil((size.events - (await ledger.size())) / last.length));
   for (let done = 0; done < more; done += ROUNDS_AT_ONCE) {
     const events = Array.from({ length: Math.min(ROUNDS_AT_ONCE, more - done) }, (_, round) =>
-      last.map((event, at) => ({ ...event, meta: extrapolate(before[at].meta, event.meta, done + round + 1) })),
+      last.map((event, at) => ({
+        ...event,
+        meta: extrapolate(before[at].meta, event.meta, done + round + 1),
+      })),
     ).flat();
     await append(ledger, [{ stream, scope: 'default', expected: 'any', events }]);
   }

@@ -47,7 +47,10 @@ async function appendsDuring(url: string, token: string, work: Promise<unknown>)
       await sleep(PAUSE_MS);
     }
   };
-  await Promise.all([work.finally(() => (isOver = true)), ...Array.from({ length: WRITERS }, (_, n) => write(n))]);
+  await Promise.all([
+    work.finally(() => (isOver = true)),
+    ...Array.from({ length: WRITERS }, (_, n) => write(n)),
+  ]);
   return times.sort((a, b) => a - b);
 }
 

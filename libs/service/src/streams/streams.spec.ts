@@ -35,7 +35,10 @@ test('after a restart, a long conversation opens without reading its past', asyn
 test('a large state is saved less often, so that each event pays the same for it', async () => {
   const gate = await gateFixture();
   const id = await gate.start();
-  const intents = Array.from({ length: 8000 }, (_, at) => ({ type: 'action.intended', meta: { key: `${at}`.padStart(99) } }));
+  const intents = Array.from({ length: 8000 }, (_, at) => ({
+    type: 'action.intended',
+    meta: { key: `${at}`.padStart(99) },
+  }));
   await appendTo(gate.ledger, id, intents);
   const savedAfter = async (turns) => {
     await gate.append(id, ...Array.from({ length: turns }, (_, turn) => (turn % 2 ? assistant : user)('ok')));

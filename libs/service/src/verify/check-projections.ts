@@ -36,7 +36,9 @@ export async function checkProjections(ledger: Ledger): Promise<IntegrityFinding
 export async function beginProjectionCheck(ledger: Ledger, location: LedgerLocation) {
   const isLarge = (await ledger.size().catch(() => 0)) >= EVENTS_FOR_A_THREAD;
   const script = createRequire(import.meta.url).resolve('#workers/projections');
-  const worker = isLarge ? new Worker(script, { workerData: location, resourceLimits: { maxYoungGenerationSizeMb: 24 } }) : undefined;
+  const worker = isLarge
+    ? new Worker(script, { workerData: location, resourceLimits: { maxYoungGenerationSizeMb: 24 } })
+    : undefined;
   // If the thread fails, the check is made here, and says why.
   const answer = worker && once(worker, 'message').catch(() => undefined);
   return {

@@ -65,7 +65,11 @@ async function checkUntilSettled(ledger: Ledger, location: LedgerLocation, optio
   }
 }
 
-async function check(ledger: Ledger, options: LedgerOptions, checkProjections?: () => Promise<IntegrityFinding[]>): Promise<Verification> {
+async function check(
+  ledger: Ledger,
+  options: LedgerOptions,
+  checkProjections?: () => Promise<IntegrityFinding[]>,
+): Promise<Verification> {
   const { key, since, onProgress } = options;
   const [replay, violations] = [new Replay(ledger.marks), new Findings()];
   const authority = options.tsaCa === undefined ? undefined : await TimestampChecker.trusting(options.tsaCa);
