@@ -85,7 +85,7 @@ async function readLabels(
   for (const [index, entry] of [written.labels].flat().entries()) {
     if (typeof entry === 'string') {
       const { text, file } = await files.text(entry, at);
-      placed.push(...csvLabels(text, file, contract));
+      for (const label of csvLabels(text, file, contract)) placed.push(label);
     } else
       placed.push({ written: entry, complain: (path, why) => files.complain([...at, index, ...path], why) });
   }

@@ -1,3 +1,4 @@
+import { textAt } from '@palimpsest/claude/fields.js';
 import { type Block, type Message, messageOf, rawBlocksOf } from '@palimpsest/claude/message.js';
 import { typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
@@ -57,13 +58,14 @@ export function attachmentsOf(message: Message): string[] {
 }
 
 function blockText(block: RawJson<Block>): string {
-  const { type, text, thinking, content, name } = block.value ?? {};
-  if (type === 'text') return String(text);
-  if (type === 'compaction') return String(content);
-  if (type === 'thinking') return `[thinking] ${String(thinking)}`;
+  const text = (name: string) => textAt(block.value, name) ?? '';
+  const type = text('type');
+  if (type === 'text') return text('text');
+  if (type === 'compaction') return text('content');
+  if (type === 'thinking') return `[thinking] ${text('thinking')}`;
   if (type === 'tool_result') return `[result] ${textOf(block)}`;
   const input = block.get('input');
-  return input ? `[call ${String(name)}] ${input.text}` : `[${type}]`;
+  return input ? `[call ${text('name')}] ${input.text}` : `[${type}]`;
 }
 
 /** For reading. Text and a call's input are as they were written. */

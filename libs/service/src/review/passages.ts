@@ -1,3 +1,4 @@
+import { textAt } from '@palimpsest/claude/fields.js';
 import { rawBlocksOf } from '@palimpsest/claude/message.js';
 import type { Branch } from '@palimpsest/domain/conversation/branch.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
@@ -18,10 +19,10 @@ export const shortened = (text: string, most: number): string =>
 
 function blockText(block: RawJson): string {
   const text = (name: string) => block.get<unknown>(name)?.value;
-  const type = String(text('type'));
+  const type = textAt(block.value, 'type') ?? 'unknown';
   const own = text(type === 'compaction' ? 'content' : 'text');
   if (typeof own === 'string') return own;
-  if (type === 'tool_use') return `[calls ${String(text('name'))}] ${block.get('input')?.text ?? ''}`;
+  if (type === 'tool_use') return `[calls ${textAt(block.value, 'name') ?? 'a tool'}] ${block.get('input')?.text ?? ''}`;
   if (type === 'tool_result') return `[result] ${block.get('content') ? contentText(block) : ''}`;
   return `[${type.replaceAll('_', ' ')}]`;
 }

@@ -1,3 +1,4 @@
+import { textAt } from '@palimpsest/claude/fields.js';
 import { cutOf } from '@palimpsest/domain/conversation/branch.js';
 import { compactionId } from '@palimpsest/domain/ids.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
@@ -50,17 +51,17 @@ export async function readConfiguration(reading: Reading): Promise<DossierConfig
   const { model, platform, system, tools } = JSON.parse(body) as {
     model: string;
     platform?: string;
-    system?: string | { text?: string }[];
-    tools?: { name?: string; type?: string }[];
+    system?: string | unknown[];
+    tools?: unknown[];
   };
-  const prompt = Array.isArray(system) ? system.map((block) => block?.text).join('\n') : system;
+  const prompt = Array.isArray(system) ? system.map((block) => textAt(block, 'text')).join('\n') : system;
   return {
     ...judgedBy,
     builder: envelope.meta.builder,
     model,
     platform,
     system: prompt ? shortened(prompt, SYSTEM_CHARACTERS) : null,
-    tools: (tools ?? []).map((tool) => String(tool?.name ?? tool?.type)),
+    tools: (tools ?? []).map((tool) => textAt(tool, 'name') ?? textAt(tool, 'type') ?? 'unnamed'),
   };
 }
 

@@ -1,3 +1,4 @@
+import { textAt } from '@palimpsest/claude/fields.js';
 import { type Block, blocksOf, type Message, rawBlocksOf } from '@palimpsest/claude/message.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import { factsFromCall } from '@palimpsest/qualification/facts/mapping.js';
@@ -39,13 +40,13 @@ export async function withMappedFacts(
         const call = isResult(block.value) ? calls.get(block.value.tool_use_id) : undefined;
         // A call that failed changed nothing, so its input is no fact.
         if (!call || message < firstNew || block.value.is_error === true) continue;
-        const name = String(call.value.name);
+        const name = textAt(call.value, 'name') ?? '';
         const found = factsFromCall(contract, {
           name,
           input: call.get('input') ?? RawJson.of({}),
           result: block.get('content'),
         });
-        facts.push(...found.map((fact) => ({ ...fact, message, source: `The tool ${name}` })));
+        for (const fact of found) facts.push({ ...fact, message, source: `The tool ${name}` });
       }
     }
   }

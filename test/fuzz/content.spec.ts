@@ -1,0 +1,62 @@
+import { expect, it } from 'vitest';
+import { configuration, contractNamed, storyOf, summaryOf } from '../e2e/http/story.js';
+import { scratchServer } from '../support/server.js';
+
+const ODD = [{ toString: 0 }, [null, { type: 7 }, { toString: 0 }], null];
+
+/** Copies of a value, each with something odd in one place. A block keeps its type, without which it is refused. */
+const oddOnes = (value, depth = 0) =>
+  Object.entries(value).flatMap(([key, member]) =>
+    [
+      ...(depth === 0 && key === 'type' ? [] : ODD),
+      ...(typeof member === 'object' ? oddOnes(member, depth + 1) : []),
+    ].map((odd) => Object.assign(structuredClone(value), { [key]: odd })),
+  );
+
+const text = { type: 'text', text: 'Case PV-1042, 5 mg.', citations: [] };
+const letter = { type: 'document', title: 'Letter', source: { type: 'text', data: 'Dear' } };
+const call = { type: 'tool_use', name: 'get_case', input: { command: 'read' } };
+const result = { type: 'tool_result', content: [text, letter], is_error: false };
+const calls = [...oddOnes(call), ...oddOnes(result).map(() => call)];
+const results = [...oddOnes(call).map(() => result), ...oddOnes(result)];
+
+const messages = [
+  { role: 'user', content: [text, letter].flatMap((block) => oddOnes(block)) },
+  {
+    role: 'assistant',
+    content: [
+      ...oddOnes({ type: 'thinking', thinking: 'So.', signature: 's' }),
+      ...calls.map((block, n) => ({ ...block, id: `t${n}` })),
+    ],
+  },
+  { role: 'user', content: results.map((block, n) => ({ ...block, tool_use_id: `t${n}` })) },
+  { role: 'assistant', content: oddOnes(text) },
+];
+
+it("shows, screens and exports Claude's content whatever its fields hold", async () => {
+  const server = await scratchServer();
+  const [app, inspector] = [await server.as('app'), await server.as('inspector')];
+  const story = storyOf(server, app);
+  const tools = { get_case: { facts: { dose: { value: '/input/command' } } } };
+  await story.approve(await server.person('validation-owner'), { ...contractNamed('intake'), tools });
+  const path = await story.conversation('intake');
+  const id = path.split('/').at(-1);
+  const settings = { system: oddOnes(text), tools: oddOnes({ name: 'get_case', input_schema: {} }) };
+  await app.ok(`${path}/configuration`, { configuration: { ...configuration, ...settings } });
+  const { revision } = await app.ok(`${path}/messages`, { messages });
+  const { next } = await app.ok(`${path}/compactions`, {});
+  const compaction = await story.probed(await app.ok(next.postTo, summaryOf('Case PV-1042, 5 mg.')));
+
+  const { questions } = await inspector.ok('/v1/questions');
+  const views = [
+    ...['branch', 'timeline', 'permissions', 'facts', 'evidence'].map((view) => `${path}/${view}`),
+    ...['branch', 'timeline', `messages/${revision}`].map((view) => `/v1/review/conversations/${id}/${view}`),
+    ...questions.map(({ name }) => `/v1/questions/${name}?conversation=${id}`),
+    `/v1/review/compactions/${compaction.id}`,
+    `/v1/lineage?conversation=${id}&value=5%20mg`,
+    `/v1/lineage?conversation=${id}&document=Letter`,
+  ];
+  for (const view of views) expect.soft((await inspector.get(view)).status, view).toBeLessThan(500);
+  await inspector.ok('/v1/packets', { conversations: [id] });
+  expect(server.logged.map(({ stack }) => stack?.slice(0, 3))).toEqual([]);
+});
