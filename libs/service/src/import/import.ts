@@ -40,7 +40,8 @@ export interface ImportResult {
 
 type Marked = Entry & { mark?: ImportMark };
 
-const BATCH_BYTES = 2 * 1024 * 1024;
+/** A larger batch outlives V8's young generation, and costs more to collect than its fewer commits save. */
+const BATCH_BYTES = 512 * 1024;
 
 /** Imports transcripts, exchange logs and sessions. Each file is validated whole before any of it is written. */
 export async function importPaths(

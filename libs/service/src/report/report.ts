@@ -51,8 +51,12 @@ export class PacketReport implements Report {
   readonly #erased: Set<string>;
   readonly #outlines = new LRUCache<string, Outline>({
     maxSize: CACHED_EVENTS,
+    // One that is larger is kept alone, since it was held whole already.
     sizeCalculation: ({ traces }) =>
-      [...traces.values()].reduce((sum, { events }) => sum + events.length + 1, 4),
+      Math.min(
+        CACHED_EVENTS,
+        [...traces.values()].reduce((sum, { events }) => sum + events.length + 1, 4),
+      ),
   });
   #opening: Promise<{ blocks: Block[]; compacted: string[]; corrections: Text[][] }> | undefined;
 
