@@ -4,14 +4,15 @@ import type { Fold } from './transaction.js';
 
 /** Each event pays for saving this much of a state, so a large state is saved less often and costs no more. */
 const BYTES_AN_EVENT = 2048;
+const LARGE_BYTES = 256 * 1024;
 
 /**
  * Saved states, so that a long stream opens as fast as a short one. Each is authenticated together
  * with the leaf that it reached: one that was edited, or made for other events, is ignored.
  */
 export class SavedFolds {
-  /** By state: the revision before which saving it again would not pay. */
-  readonly #restsUntil = new WeakMap<object, number>();
+  /** By state: how it was last loaded or saved. */
+  readonly #last = new WeakMap<object, { revision: number; bytes: number }>();
   #ready: Promise<unknown> | undefined;
 
   constructor(private readonly ledger: Ledger) {}
@@ -35,16 +36,18 @@ export class SavedFolds {
     if (saved.mac !== this.#mac(aggregate, leaf, saved.state)) return undefined;
     const { revision } = saved;
     const fold = { stream, scope: envelope.scope, revision, state: JSON.parse(saved.state) as State };
-    this.#rest(fold, saved.state);
+    this.#last.set(fold.state as object, { revision, bytes: saved.state.length });
     return fold;
   }
 
   async save(fold: Fold<unknown>, aggregate: string): Promise<void> {
-    if (!this.ledger.hasKey || fold.revision < (this.#restsUntil.get(fold.state as object) ?? 0)) return;
+    const last = this.#last.get(fold.state as object);
+    if (!this.ledger.hasKey || (last && (fold.revision - last.revision) * BYTES_AN_EVENT < last.bytes))
+      return;
     await this.#prepare();
     const { leaf = '' } = await eventAt(storedEvents(this.ledger, fold.stream), fold.revision);
     const state = JSON.stringify(fold.state);
-    this.#rest(fold, state);
+    this.#last.set(fold.state as object, { revision: fold.revision, bytes: state.length });
     await this.ledger.sql.run(
       `INSERT INTO folds (stream, revision, state, mac) VALUES (?, ?, ?, ?)
        ON CONFLICT (stream) DO UPDATE SET revision = excluded.revision, state = excluded.state, mac = excluded.mac`,
@@ -52,13 +55,13 @@ export class SavedFolds {
     );
   }
 
+  isLarge({ state }: Fold<unknown>): boolean {
+    return (this.#last.get(state as object)?.bytes ?? 0) > LARGE_BYTES;
+  }
+
   async clear(): Promise<void> {
     await this.#prepare();
     await this.ledger.sql.run('DELETE FROM folds');
-  }
-
-  #rest({ state, revision }: Fold<unknown>, text: string): void {
-    this.#restsUntil.set(state as object, revision + text.length / BYTES_AN_EVENT);
   }
 
   #mac(aggregate: string, leaf: string, state: string): string {

@@ -119,10 +119,12 @@ export class Streams {
     const cached = this.#folds.get(stream) as Cached<State> | undefined;
     const isAhead = cached?.landing !== undefined && !isSaveDue(cached);
     // The append checks the revision, so a state that is not known to be behind needs no query first.
+    // A large one gets it all the same: were it behind, it would have to be loaded again.
     const isPresumed =
       cached !== undefined &&
       !isAhead &&
       !isSaveDue(cached) &&
+      !this.#saved.isLarge(cached) &&
       (await this.ledger.knownStreamHead(stream))?.revision === cached.revision;
     const fold = isAhead || isPresumed ? cached : await this.#load(stream, aggregate);
     const scope = fold.scope ?? target.scope ?? DEFAULT_SCOPE;
