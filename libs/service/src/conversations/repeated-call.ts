@@ -49,7 +49,7 @@ export async function earlierCall(
   for await (const page of transaction.events({ from, bodies: false })) {
     for (const { envelope, leaf = '' } of page) {
       const { revision, position = 0 } = envelope;
-      const meta = (envelope.meta ?? {}) as { call?: string; exchange?: number };
+      const { meta = {} } = envelope as { meta?: { call?: string; exchange?: number } };
       if (meta.call === call) found = revision;
       else if (found === undefined || meta.exchange !== found) continue;
       receipt = { stream, revision, position, leaf };
