@@ -40,6 +40,14 @@ test.skipIf(process.env.PALIMPSEST_TEST_STORE).each([
   await server.workspace.ledger.sql.run(statement, [position]);
   await expect.poll(banner, patiently).toBe('failed');
   expect(await metric('integrity_failed')).toBe(1);
+  const findingsFor = async (reader) => (await reader.ok('/v1/review/integrity')).findings;
+  expect(await findingsFor(monitor)).toContainEqual(
+    expect.objectContaining({ position: expect.any(Number) }),
+  );
+  expect((await findingsFor(app))[0]).toEqual({
+    code: expect.any(String),
+    message: expect.stringMatching(/^An admin/),
+  });
   await expect
     .poll(() => calls[0], patiently)
     .toEqual({

@@ -1,3 +1,4 @@
+import { system } from '@palimpsest/service/caller.js';
 import { readIntegrity } from '@palimpsest/service/review/integrity.js';
 import type { Workspace } from '@palimpsest/service/workspace.js';
 import type { FastifyInstance } from 'fastify';
@@ -27,10 +28,10 @@ export class Metrics {
     collectDefaultMetrics({ register: this.#registry });
     this.gauge('events', 'Events in the ledger.', () => workspace.ledger.size());
     this.gauge('integrity_failed', '1 if the last verification of the ledger found something.', async () =>
-      Number((await readIntegrity(workspace)).state === 'failed'),
+      Number((await readIntegrity(workspace, system)).state === 'failed'),
     );
     this.gauge('integrity_checked_timestamp_seconds', 'When that was; 0 if never.', async () => {
-      const { checkedAt } = await readIntegrity(workspace);
+      const { checkedAt } = await readIntegrity(workspace, system);
       return checkedAt ? Date.parse(checkedAt) / 1000 : 0;
     });
   }

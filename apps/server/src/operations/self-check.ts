@@ -32,7 +32,7 @@ export class SelfCheck {
 
   /** It does not wait for an event, since a damaged log may neither take one nor reach it. */
   async announceFailure(webhook: Webhook, signal: AbortSignal): Promise<void> {
-    const { state, checkedAt: timestamp, checked, findings } = await readIntegrity(this.workspace);
+    const { state, checkedAt: timestamp, checked, findings } = await readIntegrity(this.workspace, system);
     if (state !== 'failed' || timestamp === this.#announced) return;
     const data = { checked, codes: [...new Set(findings.map(({ code }) => code))] };
     await webhook.deliver(`integrity ${timestamp}`, { type: 'integrity.failed', timestamp, data }, signal);
@@ -40,7 +40,7 @@ export class SelfCheck {
   }
 
   async #isDue(): Promise<boolean> {
-    const last = await readIntegrity(this.workspace).catch(() => undefined);
+    const last = await readIntegrity(this.workspace, system).catch(() => undefined);
     // A check dated in the future must not put the next one off.
     const age = Math.abs(this.workspace.clock().getTime() - Date.parse(last?.checkedAt ?? ''));
     return Number.isNaN(age) || age >= this.#everyMs;

@@ -77,8 +77,8 @@ export class TrailController {
     roles: 'token',
     reply: IntegrityDto,
   })
-  readIntegrity(): Promise<IntegrityDto> {
-    return readIntegrity(this.workspace);
+  readIntegrity(@Who() caller: Caller): Promise<IntegrityDto> {
+    return readIntegrity(this.workspace, caller);
   }
 
   @Records('integrity/checks', {

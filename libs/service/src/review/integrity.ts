@@ -3,7 +3,7 @@ import { EVERY_SCOPE } from '@palimpsest/domain/ids.js';
 import type { Verification } from '@palimpsest/packet/verification.js';
 import { requireAnywhere } from '../access/administration.js';
 import { Child } from '../background/child.js';
-import type { Caller } from '../caller.js';
+import { type Caller, may } from '../caller.js';
 import { toNewEvent } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 import type { IntegrityCalls } from './integrity.worker.js';
@@ -43,7 +43,7 @@ export async function recordIntegrity(
   if (!workspace.ledger.hasKey) return void unrecorded.set(workspace, result);
   try {
     const write = { stream: STREAM, scope: EVERY_SCOPE, expected: 'any' as const, events };
-    await workspace.streams.append({ ...caller, idempotency: undefined }, [write]);
+    await workspace.streams.append(caller, [write]);
     unrecorded.delete(workspace);
   } catch (error) {
     unrecorded.set(workspace, result);
@@ -73,10 +73,23 @@ async function lastResult(workspace: Workspace): Promise<Result> {
   };
 }
 
-export async function readIntegrity(workspace: Workspace): Promise<Integrity> {
+/** A finding may name any scope's streams, so only those who check every scope are told more than its kind. */
+function shownTo(caller: Caller, result: Result): Result {
+  if (may(caller, INTEGRITY_CHECKERS, EVERY_SCOPE)) return result;
+  const message = 'An admin or an inspector of every scope can see what it concerns.';
+  const codes = new Set(result.findings.map(({ code }) => code));
+  return { ...result, findings: [...codes].map((code) => ({ code, message })) };
+}
+
+export async function readIntegrity(workspace: Workspace, caller: Caller): Promise<Integrity> {
   const { ledger } = workspace;
   const size = await ledger.size();
-  return { ...(await lastResult(workspace)), running: running.has(workspace), size, marks: ledger.marks };
+  return {
+    ...shownTo(caller, await lastResult(workspace)),
+    running: running.has(workspace),
+    size,
+    marks: ledger.marks,
+  };
 }
 
 /** Verifies the whole ledger in another process, and records the result. Whoever asks meanwhile shares that check. */
@@ -86,11 +99,13 @@ export async function checkIntegrity(
   signal?: AbortSignal,
 ): Promise<Integrity> {
   requireAnywhere(caller, INTEGRITY_CHECKERS);
+  if (caller.idempotency && (await workspace.ledger.recall(caller.idempotency)))
+    return readIntegrity(workspace, caller);
   const check =
     running.get(workspace) ?? verify(workspace, caller, signal).finally(() => running.delete(workspace));
   running.set(workspace, check);
   await check;
-  return readIntegrity(workspace);
+  return readIntegrity(workspace, caller);
 }
 
 async function verify(workspace: Workspace, caller: Caller, signal?: AbortSignal): Promise<void> {
