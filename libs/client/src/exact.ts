@@ -14,3 +14,13 @@ export function exact<T extends object>(reply: T): RawJson<T> {
   if (!raw) throw new TypeError('exact() takes a whole reply of the client. Reach its parts with get().');
   return raw as RawJson<T>;
 }
+
+/** The parsed value, with a bigint for each integer that a number would round. */
+export function unrounded(raw: RawJson): unknown {
+  const { text, value } = raw;
+  if (!/\d{16}/.test(text)) return value;
+  if (Array.isArray(value)) return raw.items().map(unrounded);
+  if (typeof value === 'object')
+    return Object.fromEntries([...raw.members()].map(([name, member]) => [name, unrounded(member)]));
+  return /^-?\d+$/.test(text) && !Number.isSafeInteger(value) ? BigInt(text) : value;
+}

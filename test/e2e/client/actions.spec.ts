@@ -144,7 +144,7 @@ it("keeps a large integer's digits for the tool, the ledger and the next request
       name: 'pay',
       input_schema: { type: 'object' },
       consequential: true,
-      run: (_input, { exactInput }) => exactInput.get('id').text,
+      run: ({ id }) => id,
     },
   ];
   await (await open({ anthropic: claude.client({ fetch: widen }), tools, authorize: byPolicy })).send('Pay');

@@ -2,7 +2,7 @@ import { RawJson } from '@palimpsest/json/raw-json.js';
 import { hasCode, Problem } from '@palimpsest/problem/problem.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Action, ActionStep } from '../api/state.js';
-import { exact } from '../exact.js';
+import { exact, unrounded } from '../exact.js';
 import { isOutage } from '../transport.js';
 import { NotDone, type PendingAction, type Tool, type ToolContext } from './options.js';
 import { contentOf, failure, type ToolOutcome } from './outcome.js';
@@ -68,7 +68,7 @@ export class Actions {
     const { key, exactInput } = context;
     let content;
     try {
-      content = contentOf(await tool.run(exactInput.value, context));
+      content = contentOf(await tool.run(unrounded(exactInput), context));
     } catch (error) {
       const reason = failure(error).content as string;
       if (error instanceof NotDone) {
@@ -98,7 +98,7 @@ export class Actions {
       const message = `A call of ${tool.name} may have run, and the tool has no reconcile() to ask. Find out, record the action "${key}" as completed or intended with reconciled: true, then call resume().`;
       throw new Problem('conflict', 'action-in-doubt', message, { key });
     }
-    const found = await tool.reconcile(exactInput.value, context);
+    const found = await tool.reconcile(unrounded(exactInput), context);
     // Anything vaguer than a no must not lead to a second run.
     if (typeof found?.ran !== 'boolean')
       throw new Problem(
@@ -122,7 +122,13 @@ export class Actions {
     if (isDecided(action)) return action;
 
     const { tool, subject, highStakes } = action;
-    const pending: PendingAction = { key, tool, subject, highStakes, input: action.input?.value };
+    const pending: PendingAction = {
+      key,
+      tool,
+      subject,
+      highStakes,
+      input: action.input && unrounded(action.input),
+    };
     const authorization = await authorize?.(pending);
     if (authorization) {
       await this.#step({ key, authorization });

@@ -13,7 +13,7 @@ import type { Palimpsest, PalimpsestOptions } from '../palimpsest.js';
 export interface ToolContext {
   /** The operation's key. Give it to the outside system, so that `reconcile` can ask for it. */
   key: string;
-  /** The input as Claude wrote it. The parsed one has large integers rounded. */
+  /** The input as Claude wrote it. In the parsed one, an integer too large for a number is a bigint. */
   exactInput: RawJson;
   signal: AbortSignal;
 }

@@ -3,6 +3,7 @@ import { valueAt } from '@palimpsest/claude/fields.js';
 import { type Message, rawBlocksOf } from '@palimpsest/claude/message.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { ContractTool } from '../api/gate.js';
+import { unrounded } from '../exact.js';
 import { Actions } from './actions.js';
 import type { Tool } from './options.js';
 import { contentOf, failure, type ToolOutcome } from './outcome.js';
@@ -28,7 +29,7 @@ export function openCalls(messages: readonly Message[]): ToolCall[] {
 }
 
 function keyOf(tool: Tool, { id, name, input }: ToolCall): string {
-  const own = tool.key?.(input.value, id);
+  const own = tool.key?.(unrounded(input), id);
   const print = messagePrint(RawJson.of({ input: own ?? input }));
   return `${name}:${Buffer.from(print, 'base64').toString('hex', 0, 16)}`;
 }
@@ -73,7 +74,7 @@ export class Toolbox {
   async #runOne(call: ToolCall, terms: ContractTool | undefined, signal: AbortSignal): Promise<ToolOutcome> {
     const tool = this.settings.tools.get(call.name);
     if (!tool) return failure(`There is no tool named ${call.name}.`);
-    const input = call.input.value;
+    const input = unrounded(call.input);
     const context = { key: keyOf(tool, call), exactInput: call.input, signal };
     if (tool.consequential || terms?.consequential) {
       const pointed = terms?.subject && valueAt({ input }, ...terms.subject.split('/').slice(1));
