@@ -35,6 +35,10 @@ export class Palimpsest {
     this.#checker = key ? new ReceiptChecker(key, () => this.request('GET', '/v1/key')) : undefined;
   }
 
+  get tokenDigest(): string {
+    return this.#transport.tokenDigest;
+  }
+
   /** Any route that answers with JSON. The body may hold RawJson at any depth. */
   async request<Reply extends object>(
     method: 'GET' | 'POST',

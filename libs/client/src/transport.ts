@@ -1,7 +1,7 @@
 import { isObject, textAt } from '@palimpsest/claude/fields.js';
 import { RawJson, stringify } from '@palimpsest/json/raw-json.js';
 import { Problem, type ProblemKind } from '@palimpsest/problem/problem.js';
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { activeTraceparent } from './tracing.js';
 
@@ -44,6 +44,7 @@ const KINDS: Record<number, ProblemKind> = {
   413: 'too-large',
   429: 'rate-limited',
 };
+export const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 10_000;
 
@@ -67,6 +68,11 @@ export class Transport {
       const message = "The ledger's URL must be like http://127.0.0.1:4100, with no password or query.";
       throw new Problem('invalid', 'invalid-url', message);
     }
+    if (/^http:/i.test(url) && !LOOPBACK_HOST.test(new URL(url).host) && !connection.fetch) {
+      const message =
+        "The ledger's URL must use https unless it is on this machine, since the token and whole conversations go to it.";
+      throw new Problem('invalid', 'invalid-url', message);
+    }
     if (!token || !/^[!-~]+$/.test(token)) {
       const message =
         'The ledger needs a token. Make one with `palimpsest tokens create --role app --name NAME`, and set PALIMPSEST_TOKEN.';
@@ -75,6 +81,11 @@ export class Transport {
     this.url = url.replace(/\/+$/, '');
     this.#token = token;
     this.#connection = connection;
+  }
+
+  /** Tells one token from another, and gives away neither. */
+  get tokenDigest(): string {
+    return createHash('sha256').update(this.#token).digest('hex').slice(0, 24);
   }
 
   async send(method: string, path: string, body: unknown, options: CallOptions = {}): Promise<Reply> {

@@ -7,6 +7,8 @@ import { ask, clientFixture, said, textOf, user } from './support.js';
 async function setUp(options = {}) {
   const fixture = await clientFixture(options);
   const spool = join(fixture.server.folders.data, '../spool');
+  const home = join(spool, '../home');
+  vi.stubEnv('XDG_DATA_HOME', home);
   const problems = [];
   function app(settings = {}) {
     const recorder = audit({
@@ -26,7 +28,7 @@ async function setUp(options = {}) {
   const late = async () => (await fixture.events('exchange.recorded')).map(({ meta }) => meta.late ?? false);
   const texts = async () =>
     (await fixture.ledger.branch((await fixture.conversations())[0].id)).messages.map(textOf);
-  return { ...fixture, app, spool, problems, late, texts };
+  return { ...fixture, app, spool, home, problems, late, texts };
 }
 
 describe('by default', () => {
@@ -75,12 +77,36 @@ describe('by default', () => {
     expect(await texts()).toEqual(history.map(textOf));
   });
 
-  it('says so when it is closed with a call unrecorded', async () => {
+  it('says so when it is closed with a call unrecorded, which the next process with its token records', async () => {
     const fixture = await setUp({ reply: () => fixture.server.stop() });
     const { chat, recorder } = fixture.app();
     await chat([], 'One');
     await expect(recorder.close()).rejects.toMatchObject({ code: 'not-recorded' });
     await fixture.server.start();
+    const kept = () =>
+      readdirSync(fixture.home, { recursive: true }).map(
+        (name) => statSync(join(fixture.home, name)).mode & 0o777,
+      );
+    expect(kept()).toEqual([0o700, 0o700, 0o700, 0o600]);
+
+    await fixture.app({ token: (await fixture.server.as('app')).token }).recorder.flush();
+    expect(await fixture.late()).toEqual([]);
+    await fixture.app().recorder.flush();
+    expect(await fixture.late()).toEqual([true]);
+    expect(kept()).not.toContain(0o600);
+  });
+
+  it('sends no batch, which it could not record', async () => {
+    const { app, claude } = await setUp();
+    const requests = [{ custom_id: 'a', params: ask([user('Hi')]) }];
+    await expect(app().anthropic.messages.batches.create({ requests })).rejects.toMatchObject({
+      code: 'not-recordable',
+    });
+    expect(claude.requests).toEqual([]);
+  });
+
+  it('sends nothing in the clear to another machine', () => {
+    expect(() => audit({ url: 'http://ledger.invalid:4100', token: 't' })).toThrow(/must use https/);
   });
 
   it('puts a call that the ledger will never take on the record as a gap', async () => {

@@ -56,6 +56,19 @@ it('passes each token on before the next is made, and other routes unrecorded', 
   expect(await events('exchange.recorded')).toHaveLength(1);
 });
 
+it.each(['messages/batches', 'complete', 'chat/completions'])(
+  'does not forward %s, which it cannot record',
+  async (route) => {
+    const { proxy, claude } = await proxied();
+    const reply = await fetch(`${proxy.url}/v1/${route}?beta=true`, { method: 'POST', body: '{}' });
+    expect([reply.status, (await reply.json()).error.details]).toEqual([
+      400,
+      { error_code: 'not-recordable' },
+    ]);
+    expect(claude.requests).toEqual([]);
+  },
+);
+
 it('passes on and records a refusal, a dropped connection and a broken stream', async () => {
   const { anthropic, claude, events, recorder } = await proxied();
   for (const [fault, status] of [

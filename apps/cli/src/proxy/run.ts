@@ -1,11 +1,12 @@
 import { Palimpsest } from '@palimpsest/client/palimpsest.js';
 import { Recorder } from '@palimpsest/client/recording/recorder.js';
+import { LOOPBACK_HOST } from '@palimpsest/client/transport.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import type { Command } from 'commander';
 import { untilSignalled } from '../commands/serve.js';
 import { globalOptions, withWorkspace } from '../options.js';
 import { print, printJson, warn } from '../output.js';
-import { LOOPBACK_HOST, startProxy } from './server.js';
+import { startProxy } from './server.js';
 
 export interface ProxyOptions {
   port: number;

@@ -2,8 +2,9 @@ import { isObject } from '@palimpsest/claude/fields.js';
 import { tryParse } from '@palimpsest/claude/parse.js';
 import { betasIn } from '@palimpsest/client/recording/call.js';
 import { termsInHeaders } from '@palimpsest/client/recording/naming.js';
-import { isMessagesCall, unrecordable } from '@palimpsest/client/recording/paths.js';
+import { isMessagesCall, refuseUnrecordable } from '@palimpsest/client/recording/paths.js';
 import type { Recorder } from '@palimpsest/client/recording/recorder.js';
+import { LOOPBACK_HOST } from '@palimpsest/client/transport.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import { invalidField, Problem, type ProblemKind } from '@palimpsest/problem/problem.js';
 import { isUtf8 } from 'node:buffer';
@@ -12,7 +13,6 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { forward, type Recorded } from './forward.js';
 
-export const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 /** Claude's own limit. It leaves the ledger's request room for the reply. */
 const MAX_REQUEST_BYTES = MAX_JSON_BYTES / 2;
 
@@ -40,8 +40,7 @@ export async function startProxy(recorder: Recorder, upstream: URL, port: number
         'It serves only programs on this machine, as their base URL.',
       );
     const [path = ''] = url.split('?', 1);
-    const gap = unrecordable(method, path);
-    if (gap) recorder.report(gap);
+    refuseUnrecordable(method, path);
     const recorded = isMessagesCall(method, path) ? await begin(recorder, incoming) : undefined;
     await forward(upstream, incoming, outgoing, recorded);
   }

@@ -5,7 +5,7 @@ import type { ConversationTerms } from '../api/conversations.js';
 import { observe } from '../observe.js';
 import { betasIn } from './call.js';
 import { NAMING_HEADERS, termsInContext, termsInHeaders } from './naming.js';
-import { isMessagesCall, unrecordable } from './paths.js';
+import { isMessagesCall, refuseUnrecordable } from './paths.js';
 import { Recorder, type RecorderOptions } from './recorder.js';
 
 export type AuditOptions = RecorderOptions;
@@ -20,9 +20,9 @@ export function audit(options: AuditOptions = {}): Audit {
     const headers = new Headers(request.headers);
     for (const name of NAMING_HEADERS) headers.delete(name);
     const send = () => next({ ...request, headers });
-    const gap = unrecordable(request.method, pathname);
-    if (gap) recorder.report(gap);
-    if (given?.palimpsest === false || !isMessagesCall(request.method, pathname)) return send();
+    if (given?.palimpsest === false) return send();
+    refuseUnrecordable(request.method, pathname);
+    if (!isMessagesCall(request.method, pathname)) return send();
 
     if (typeof request.body !== 'string')
       throw new Problem(

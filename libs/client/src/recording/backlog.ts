@@ -27,9 +27,11 @@ export class Backlog {
 
   constructor(
     private readonly recipient: Recipient,
-    private readonly spool?: Spool,
+    private readonly spool: Spool,
+    /** Whether a later process can be relied on to record what is in the spool. */
+    private readonly isHandedOn: boolean,
   ) {
-    this.#waiting = spool?.files() ?? [];
+    this.#waiting = spool.files();
     this.#schedule();
   }
 
@@ -42,9 +44,17 @@ export class Backlog {
     return this.#waiting.filter((entry) => typeof entry !== 'string').length;
   }
 
+  /** What it means for the process to end now, if it should not. */
+  get shortfall(): string | undefined {
+    if (this.inMemory > 0)
+      return `${this.inMemory} answered call(s) are not recorded, and are in memory only.`;
+    if (this.isHandedOn || this.size === 0) return undefined;
+    return `${this.size} answered call(s) are not recorded yet. They wait in ${this.spool.folder} for the next process with this token.`;
+  }
+
   add(call: Call): void {
     try {
-      this.#waiting.push(this.spool?.write(call) ?? call);
+      this.#waiting.push(this.spool.write(call));
     } catch (error) {
       this.#waiting.push(call);
       const message = `The spool cannot be written (${(error as NodeJS.ErrnoException).code}), so a call is kept in memory only.`;
@@ -74,12 +84,12 @@ export class Backlog {
   async #record(entry: Call | string): Promise<void> {
     let call;
     try {
-      call = typeof entry === 'string' ? this.spool?.read(entry) : entry;
+      call = typeof entry === 'string' ? this.spool.read(entry) : entry;
       if (call) await this.recipient.write(call);
-      if (typeof entry === 'string') this.spool?.remove(entry);
+      if (typeof entry === 'string') this.spool.remove(entry);
     } catch (error) {
       if (isWorthKeeping(error)) throw (this.obstacle = error);
-      if (typeof entry === 'string') this.spool?.setAside(entry);
+      if (typeof entry === 'string') this.spool.setAside(entry);
       await this.recipient.refused(error, call);
     }
   }
@@ -95,13 +105,11 @@ export class Backlog {
       this.#timer = undefined;
       this.drain().catch(() => this.#failures++);
     }, backoff(this.#failures));
-    // What is only in memory keeps the process alive. What is on disk can wait for the next one.
     process.off('exit', this.#confess);
-    if (this.inMemory === 0) return void this.#timer.unref();
+    if (!this.shortfall) return void this.#timer.unref();
     this.#timer.ref();
     process.on('exit', this.#confess);
   }
 
-  readonly #confess = (): void =>
-    void process.stderr.write(`palimpsest: exiting with ${this.inMemory} answered call(s) not recorded.\n`);
+  readonly #confess = (): void => void process.stderr.write(`palimpsest: ${this.shortfall}\n`);
 }

@@ -1,11 +1,14 @@
 import { Problem } from '@palimpsest/problem/problem.js';
 
-export const isMessagesCall = (method: string | undefined, path: string): boolean =>
-  method?.toUpperCase() === 'POST' && /\/v1\/messages\/?$/.test(path);
+const isPost = (method: string | undefined): boolean => method?.toUpperCase() === 'POST';
 
-/** A batch is answered later and elsewhere, so it passes unrecorded, but not unnoticed. */
-export function unrecordable(method: string | undefined, path: string): Problem | undefined {
-  if (method?.toUpperCase() !== 'POST' || !/\/v1\/messages\/batches\/?$/.test(path)) return undefined;
-  const message = 'A message batch is not recorded. Import its requests and results as an exchange log.';
-  return new Problem('invalid', 'batch-not-recorded', message);
+export const isMessagesCall = (method: string | undefined, path: string): boolean =>
+  isPost(method) && /\/v1\/messages\/?$/.test(path);
+
+/** These reach the model too, but a batch is answered later and elsewhere, and the others in another format. */
+export function refuseUnrecordable(method: string | undefined, path: string): void {
+  const [, route] = /\/v1\/(messages\/batches|complete|chat\/completions)\/?$/.exec(path) ?? [];
+  if (!route || !isPost(method)) return;
+  const message = `The call was not sent to Claude, since /v1/${route} cannot be recorded. Use /v1/messages, or send it with a client that is not audited and import its requests and results as an exchange log.`;
+  throw new Problem('invalid', 'not-recordable', message);
 }

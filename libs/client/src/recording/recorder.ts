@@ -50,12 +50,11 @@ export class Recorder {
         return writeCall(this.#ledger, track, call, sent, { retries: 0, late: true });
       },
       refused: (error: unknown, call?: Call) => this.#refused(error, call),
-      report: (problem: Problem) => this.report(problem),
+      report: (problem: Problem) => this.#report(problem),
     };
-    this.#backlog = new Backlog(
-      recipient,
-      options.spool === undefined ? undefined : new Spool(options.spool),
-    );
+    const { spool: folder } = options;
+    const spool = folder === undefined ? Spool.usual(this.#ledger.tokenDigest) : Spool.in(folder);
+    this.#backlog = new Backlog(recipient, spool, folder !== undefined);
   }
 
   /**
@@ -113,25 +112,20 @@ export class Recorder {
     if (refusal) throw refusal;
   }
 
-  /** Tries once more, then stops trying. Rejects if that loses a call; those in the spool are not lost. */
+  /** Tries once more, then stops trying. Rejects if a call is left, unless it is in the app's own spool. */
   async close(): Promise<void> {
     try {
       await this.flush();
     } catch (error) {
       if (!isWorthKeeping(error)) throw error;
-      const lost = this.#backlog.inMemory;
-      if (lost > 0)
-        throw new Problem(
-          'unavailable',
-          'not-recorded',
-          `${lost} answered call(s) are not recorded. ${error.message}`,
-        );
+      const { shortfall } = this.#backlog;
+      if (shortfall) throw new Problem('unavailable', 'not-recorded', `${shortfall} ${error.message}`);
     } finally {
       this.#backlog.stop();
     }
   }
 
-  report(problem: Problem): void {
+  #report(problem: Problem): void {
     if (!this.options.onProblem)
       return process.emitWarning(problem.message, 'PalimpsestWarning', problem.code);
     // The app's handler must not be able to break a recording.
@@ -165,7 +159,7 @@ export class Recorder {
       if (!isWorthKeeping(error)) throw error;
       this.#backlog.add(call);
       const message = `A reply is kept, and will be recorded late. ${error.message}`;
-      this.report(new Problem(error.kind, 'recording-delayed', message));
+      this.#report(new Problem(error.kind, 'recording-delayed', message));
     }
   }
 
@@ -180,7 +174,7 @@ export class Recorder {
       `An answered call could not be recorded. ${reason}`,
       data,
     );
-    this.report(this.#refusal);
+    this.#report(this.#refusal);
     await this.#ledger.appendEvent('palimpsest-client', gap, BRIEFLY).catch(() => undefined);
   }
 }

@@ -1,41 +1,54 @@
 import { RawJson, stringify } from '@palimpsest/json/raw-json.js';
 import { Problem } from '@palimpsest/problem/problem.js';
+import envPaths from 'env-paths';
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Call } from './call.js';
 
 const ENDING = '.call.json';
 
+const makeFolder = (folder: string) => fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+
 /** Calls on disk, a file each, named in the order of their arrival. Only their owner can read them. */
 export class Spool {
-  readonly #folder: string;
-  #stamp = 0;
+  #stamp: number;
 
-  constructor(folder: string) {
-    this.#folder = resolve(folder);
+  private constructor(readonly folder: string) {
+    this.#stamp = Number(/(\d+)-[^\\/]*$/.exec(this.files().at(-1) ?? '')?.[1] ?? 0);
+  }
+
+  /** A folder that the app chose, and relies on. */
+  static in(folder: string): Spool {
     try {
-      fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      fs.accessSync(this.#folder, fs.constants.W_OK);
+      makeFolder(folder);
+      fs.accessSync(folder, fs.constants.W_OK);
     } catch (error) {
       const message = `The spool ${folder} cannot be written (${(error as NodeJS.ErrnoException).code}). Name another folder.`;
       throw new Problem('invalid', 'unusable-spool', message);
     }
-    this.#stamp = Number(/(\d+)-[^\\/]*$/.exec(this.files().at(-1) ?? '')?.[1] ?? 0);
+    return new Spool(resolve(folder));
+  }
+
+  /** One for each token, so that no call is recorded as another's. It is made only when it is needed. */
+  static usual(tokenDigest: string): Spool {
+    return new Spool(join(envPaths('palimpsest', { suffix: '' }).data, 'spool', tokenDigest));
   }
 
   files(): string[] {
-    const names = fs.readdirSync(this.#folder).filter((name) => name.endsWith(ENDING));
-    return names.sort().map((name) => join(this.#folder, name));
+    if (!fs.existsSync(this.folder)) return [];
+    const names = fs.readdirSync(this.folder).filter((name) => name.endsWith(ENDING));
+    return names.sort().map((name) => join(this.folder, name));
   }
 
   /** It is whole and durable once this returns. */
   write(call: Call): string {
     this.#stamp = Math.max(this.#stamp + 1, Date.now());
-    const file = join(this.#folder, `${String(this.#stamp).padStart(15, '0')}-${call.key}${ENDING}`);
+    const file = join(this.folder, `${String(this.#stamp).padStart(15, '0')}-${call.key}${ENDING}`);
+    makeFolder(this.folder);
     fs.writeFileSync(`${file}.part`, stringify(call), { mode: 0o600, flush: true });
     fs.renameSync(`${file}.part`, file);
     if (process.platform !== 'win32') {
-      const folder = fs.openSync(this.#folder, 'r');
+      const folder = fs.openSync(this.folder, 'r');
       fs.fsyncSync(folder);
       fs.closeSync(folder);
     }
