@@ -138,6 +138,18 @@ test('an admin cannot read as an inspector whom they invented or reset', async (
   }
 });
 
+test("a person's correction of a fact needs a reason", async () => {
+  const { server, app } = await setUp();
+  await app.ok('/v1/conversations', { id: 'c', configuration: { model: 'm' } });
+  const reviewer = await server.as('reviewer');
+  const record = (value, reason) =>
+    reviewer.post('/v1/conversations/c/facts', { facts: [{ field: 'dose', value, reason }] });
+  expect((await record('5 mg')).status).toBe(201);
+  expect((await record('50 mg')).body.field).toBe('facts[0].reason');
+  expect((await app.ok('/v1/conversations/c/facts')).facts).toMatchObject([{ value: '5 mg' }]);
+  expect((await record('50 mg', 'The letter says so.')).status).toBe(201);
+});
+
 test('a username is never used again, in any letter case, even once it is disabled', async () => {
   const { admin } = await setUp();
   await admin.ok('/v1/accounts', { username: 'leaver' });

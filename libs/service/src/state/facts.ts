@@ -55,16 +55,20 @@ export function recordFacts(
       const field = `facts[${index}]`;
       checked.push({ ...checkFact(contract, raw, field), ...(await checkSource(transaction, raw, field)) });
     }
-    for (const fact of checked) await recordFact(transaction, contract, fact);
+    for (const [index, fact] of checked.entries()) {
+      const isCorrection = await recordFact(transaction, contract, fact);
+      if (isCorrection && caller.kind === 'person' && !fact.reason?.trim())
+        throw invalidField(`facts[${index}].reason`, 'must say why, since this changes a recorded value.');
+    }
   });
 }
 
-/** A new value for the same subject, field and group is a correction. The same value records nothing. */
+/** A new value for the same subject, field and group is a correction. The same value records nothing. Gives whether it was a correction. */
 export async function recordFact(
   transaction: ConversationTransaction,
   contract: Contract | undefined,
   fact: SourcedFact,
-): Promise<void> {
+): Promise<boolean> {
   const { ledger, scope, state } = transaction;
   const { field, group, value, source, reason, message, evidence, proposed } = fact;
   const name = fact.subject === undefined ? undefined : checkName(fact.subject, 'subject');
@@ -75,7 +79,7 @@ export async function recordFact(
     supersedes !== undefined &&
     sameValue(contract, field, (await factAt(transaction, supersedes)).value, value)
   )
-    return;
+    return false;
   if (name && subject && !state.subjects[subject]) await linkSubjects(transaction, [name]);
   transaction.record({
     type: 'fact.recorded',
@@ -84,11 +88,14 @@ export async function recordFact(
     subjects: subject ? [subject] : undefined,
     body: { field, subject: name, group, value, source, reason },
   });
+  return supersedes !== undefined;
 }
 
 export async function listFacts(workspace: Workspace, caller: Caller, id: string): Promise<FactView[]> {
   const target = await resolveConversation(workspace, caller, id);
-  const { facts, subjects } = await workspace.streams.read(target, ({ state }) => structuredClone({ facts: state.facts, subjects: state.subjects }));
+  const { facts, subjects } = await workspace.streams.read(target, ({ state }) =>
+    structuredClone({ facts: state.facts, subjects: state.subjects }),
+  );
   const source = storedEvents(workspace.ledger, target.stream);
   const views: FactView[] = [];
   for (const fact of Object.values(facts)) {
