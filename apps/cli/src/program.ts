@@ -26,7 +26,8 @@ import { defineMigrate } from './commands/migrate.js';
 import { defineSelftest } from './commands/selftest.js';
 import { examples } from './options.js';
 
-/** Each command imports what it needs when it runs, so that help and small commands start fast. */
+/** Each command imports what it needs when it runs, so that help and small commands start fast. */ import { hideSecretArguments } from './secret-arguments.js';
+
 const COMMANDS = [
   defineDemo,
   defineServe,
@@ -72,6 +73,7 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help for usage.')
     .exitOverride()
+    .hook('preAction', (_program, command) => hideSecretArguments(command.name()))
     .addHelpText(
       'after',
       `${examples('import ~/.claude/projects', 'show ID', 'export ID -o packet.zip', 'verify packet.zip --key "$(palimpsest key)"')}

@@ -1,25 +1,28 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROLES } from '@palimpsest/domain/access/roles.js';
+import { operator } from '@palimpsest/service/caller.js';
+import { proposeContract } from '@palimpsest/service/contracts/contracts.js';
 import { BIN, scratchCli } from '../../support/cli.js';
-import { clientOf, PASSWORD as password } from '../../support/server.js';
+import { clientOf, PASSWORD as password, scratchServer } from '../../support/server.js';
+import { contractNamed } from './story.js';
 
-async function serve(cli) {
-  const child = spawn(process.execPath, [BIN, 'serve', '--port', '0'], {
+async function serve(cli, ...more) {
+  const child = spawn(process.execPath, [BIN, 'serve', '--port', '0', ...more], {
     env: cli.env,
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   onTestFinished(() => void child.kill('SIGKILL'));
   const printed = String((await once(child.stdout, 'data'))[0]);
   const stop = async () => child.kill('SIGTERM') && (await once(child, 'exit'))[0];
-  return { printed, url: /http:\S+/.exec(printed)[0], stop };
+  return { printed, url: /http:[^\s"]+/.exec(printed)[0], stop, pid: child.pid };
 }
 
 test("the first start shows the first admin's credential once, and a signal stops it cleanly", async () => {
   const cli = scratchCli();
-  const first = await serve(cli);
-  const [token, secret] = first.printed.match(/pl[ti]_\S+/g);
+  const first = await serve(cli, '--json');
+  const [token, secret] = first.printed.match(/pl[ti]_[\w-]+/g);
   expect(first.url).toMatch(/^http:\/\/127\.0\.0\.1:/);
   await clientOf(first.url).ok('/v1/invitations/accept', { secret, password });
   const me = await clientOf(first.url, token).ok('/v1/me');
@@ -30,8 +33,36 @@ test("the first start shows the first admin's credential once, and a signal stop
   await fetch(`${first.url}/v1/events/live`, { headers: { authorization: `Bearer ${token}` } });
   expect(await first.stop()).toBe(0);
 
-  expect((await serve(cli)).printed).not.toMatch(/pl[ti]_/);
+  expect((await serve(cli, '--json')).printed).not.toMatch(/pl[ti]_/);
   expect(cli.run('verify').status).toBe(0);
+});
+
+test("no secret goes to a log, or stays in the process's arguments", async () => {
+  const cli = scratchCli();
+  const { printed, pid } = await serve(cli, '--webhook', 'http://127.0.0.1:9/SECRET');
+  expect(printed).toContain('palimpsest users invite admin');
+  expect(printed).not.toMatch(/pl[ti]_/);
+  expect(cli.ok('users', 'invite', 'admin')).toMatch(/pli_/);
+  expect(
+    execFileSync('ps', ['-o', 'args=', '-p', String(pid)])
+      .toString()
+      .trim(),
+  ).toBe('palimpsest serve');
+});
+
+test("the command does not approve, unread, an app's version that overtook the operator's", async () => {
+  const server = await scratchServer();
+  const [app, owner] = [await server.as('app'), await server.person('validation-owner')];
+  await proposeContract(server.workspace, operator, {
+    contract: contractNamed('intake', { signatures: ['reviewer'] }),
+  });
+  await app.ok('/v1/contracts', { contract: contractNamed('intake', {}) });
+  await server.stop();
+  const { data, keys, store } = server.folders;
+  const where = ['--data', data, '--keys', keys, ...(store ? ['--store', store] : [])];
+  const refused = scratchCli().run('contracts', 'approve', 'intake', '--user', owner.username, ...where);
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining('--digest is needed')]);
+  await server.start();
 });
 
 test('a token can be made for every role on a fresh ledger, and revoked while it is served', async () => {

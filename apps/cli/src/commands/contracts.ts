@@ -1,4 +1,5 @@
 import { readText } from '@palimpsest/document/text.js';
+import { invalidField } from '@palimpsest/problem/problem.js';
 import { operator } from '@palimpsest/service/caller.js';
 import { Argument, type Command } from 'commander';
 import { examples, globalOptions, withWorkspace } from '../options.js';
@@ -73,7 +74,14 @@ export function defineContracts(program: Command): void {
       withWorkspace(command, async (workspace) => {
         const { approveContract, readContract } = await service();
         const { stream, versions } = await readContract(workspace, operator, id);
-        const digest = options.digest ?? versions.at(-1)?.digest ?? '';
+        const [previous, latest] = [versions.at(-2), versions.at(-1)];
+        // An app may propose versions too, so the latest need not be the one that its approver read.
+        if (!options.digest && previous && !previous.approval && latest?.author !== operator.actor)
+          throw invalidField(
+            '--digest',
+            `is needed, since several versions wait and someone else proposed the latest. Read it with: palimpsest contracts show ${id}`,
+          );
+        const digest = options.digest ?? latest?.digest ?? '';
         warn(`Signing version ${versions.length} of ${id}. Meaning: approval. Digest: ${digest}`);
         const receipt = await approveContract(workspace, await askSigner(workspace, options), stream, {
           digest,

@@ -37,8 +37,11 @@ export async function serveUntilStopped(
 }
 
 async function announce(workspace: Workspace, url: string, publicUrl = url, json = false): Promise<void> {
-  const { createFirstAdmin } = await import('@palimpsest/service/access/first-admin.js');
-  const admin = await createFirstAdmin(workspace);
+  const { createFirstAdmin, firstCredentials } = await import('@palimpsest/service/access/first-admin.js');
+  const username = await createFirstAdmin(workspace);
+  // Other output is taken for a log, which many can read, and which is kept.
+  const isShown = username !== undefined && (json || process.stdout.isTTY);
+  const admin = isShown ? await firstCredentials(workspace, username) : undefined;
   if (json) return printJson({ url, admin });
   const first = admin && [
     '',
@@ -46,7 +49,10 @@ async function announce(workspace: Workspace, url: string, publicUrl = url, json
     `  token       ${admin.token}`,
     `  invitation  ${invitationLink(publicUrl, admin.invitation.secret)}  (sets the password)`,
   ];
-  print(`Listening on ${url}`, 'The API is described at /docs.', ...(first ?? []));
+  const later = username && [
+    `The first admin is "${username}". For a link that sets its password, run: palimpsest users invite ${username}`,
+  ];
+  print(`Listening on ${url}`, 'The API is described at /docs.', ...(first ?? (later || [])));
 }
 
 export function defineServe(program: Command): void {

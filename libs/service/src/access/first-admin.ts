@@ -8,10 +8,8 @@ import { createToken, type IssuedToken } from './tokens.js';
 
 const USERNAME = 'admin';
 
-/** Makes the first admin, with a token and an invitation to set a password, unless the ledger has one. */
-export async function createFirstAdmin(
-  workspace: Workspace,
-): Promise<(IssuedToken & { invitation: Invitation }) | undefined> {
+/** Makes the first admin, unless the ledger has one, and gives its username. */
+export async function createFirstAdmin(workspace: Workspace): Promise<string | undefined> {
   const accounts = await allAccounts(workspace);
   if (accounts.some(({ state }) => state.grants.some(({ role }) => role === 'admin'))) return undefined;
   try {
@@ -21,10 +19,14 @@ export async function createFirstAdmin(
     if (hasCode(error, 'account-exists')) return undefined;
     throw error;
   }
-  const token = await createToken(workspace, operator, {
-    role: 'admin',
-    name: 'first start',
-    user: USERNAME,
-  });
-  return { ...token, invitation: await invite(workspace, operator, USERNAME) };
+  return USERNAME;
+}
+
+/** A token, and an invitation to set a password. */
+export async function firstCredentials(
+  workspace: Workspace,
+  user: string,
+): Promise<IssuedToken & { invitation: Invitation }> {
+  const token = await createToken(workspace, operator, { role: 'admin', name: 'first start', user });
+  return { ...token, invitation: await invite(workspace, operator, user) };
 }
