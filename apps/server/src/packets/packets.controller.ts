@@ -14,8 +14,7 @@ export class PacketsController {
 
   @Records('packets', {
     summary: 'Export an audit packet',
-    description:
-      'Each criterion narrows the choice. Every download is an export of its own, and is recorded.',
+    description: 'Each criterion narrows the choice. The export is recorded.',
     roles: READERS,
     reply: ['application/zip'],
   })
