@@ -1,6 +1,6 @@
 import { SIGNING_ROLES } from '@palimpsest/domain/access/account.js';
 import { type Role, ROLES } from '@palimpsest/domain/access/roles.js';
-import { ADMINS, CONFIRMERS } from '@palimpsest/domain/access/authority.js';
+import { CONFIRMERS, TOKEN_ISSUERS } from '@palimpsest/domain/access/authority.js';
 import { READERS } from '@palimpsest/service/caller.js';
 import { OVERSEERS } from '@palimpsest/service/retention/roles.js';
 import { TRAIL_READERS } from '@palimpsest/service/review/roles.js';
@@ -87,7 +87,7 @@ const MENU: Record<string, Item[]> = {
   ],
   Access: [
     { href: '/users', name: 'Users', roles: [...CONFIRMERS, 'inspector'], Count: UsersCount },
-    { href: '/tokens', name: 'Tokens', roles: ADMINS },
+    { href: '/tokens', name: 'Tokens', roles: TOKEN_ISSUERS },
   ],
 };
 
