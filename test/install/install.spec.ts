@@ -20,7 +20,6 @@ const FROM_NPM_RUN = /^npm_(package_|lifecycle_|config_(local_prefix|allow_scrip
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !FROM_NPM_RUN.test(name))),
   PALIMPSEST_KEYS: join(root, 'keys'),
-  npm_config_loglevel: 'warn',
   npm_config_better_sqlite3_local_prebuilds: root,
 };
 const run = (cwd, command, ...args) => promisify(execFile)(command, args, { cwd, env, maxBuffer: 2 ** 26 });
