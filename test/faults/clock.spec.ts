@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { authenticate } from '@palimpsest/service/access/authenticate.js';
 import { grantRole } from '@palimpsest/service/access/grants.js';
+import { createToken } from '@palimpsest/service/access/tokens.js';
 import { operator } from '@palimpsest/service/caller.js';
 import { listConversations } from '@palimpsest/service/conversations/list.js';
 import { recordAttempt } from '@palimpsest/service/gate/answers.js';
@@ -9,6 +11,8 @@ import { conversationProvenance } from '@palimpsest/service/provenance/conversat
 import { askLedger } from '@palimpsest/service/questions/ask.js';
 import { roles } from '@palimpsest/service/questions/topics/people.js';
 import { clocks } from '@palimpsest/service/questions/topics/times.js';
+import { readStanding } from '@palimpsest/service/retention/expiry.js';
+import { setRetention } from '@palimpsest/service/retention/periods.js';
 import { verifyPacket } from '@palimpsest/packet/verify-packet.js';
 import { packetOf, scene } from '../e2e/retention/scene.js';
 import { browserOf, codeOf, movableClock } from '../e2e/signin/browser.js';
@@ -61,6 +65,20 @@ describe.each([
     expect(await listConversations(gate.workspace, operator, period)).toHaveLength(2);
     expect((await packetOf(gate.workspace, period)).chosen).toEqual([begun, ended]);
   });
+
+  test('makes no record due before its period has passed', async () => {
+    const gate = await scene();
+    const { workspace } = gate;
+    for (const name of ['conversations', 'app-events'])
+      await setRetention(workspace, gate.owner, { class: name, keep: '10y', reason: 'SOP 12' });
+    const id = await gate.start();
+    await offBy(gate.advance, jump, () => Promise.all([gate.append(id, user('Go on.')), gate.event('then')]));
+    await gate.event('now');
+    const due = async () => (await readStanding(workspace, operator)).classes.map(({ due }) => due);
+    expect(await due()).toEqual([0, 0, 0]);
+    gate.advance(11 * YEAR);
+    expect(await due()).toEqual(jump < 0 ? [1, 2, 0] : [0, 1, 0]);
+  });
 });
 
 test('a clock that ran ahead hides no role that was granted meanwhile or since', async () => {
@@ -89,6 +107,21 @@ test('a step back lengthens no wait before a retry', async () => {
   await recordAttempt(gate.workspace, gate.app, id, { status: 529, retryAfter: 7 });
   gate.advance(-YEAR);
   expect((await readCompaction(gate.workspace, gate.app, id)).next.retryAfter).toBe(7);
+});
+
+test('a role that lapses during a request records nothing, and is back once the clock is right', async () => {
+  const gate = await scene();
+  const { workspace } = gate;
+  const id = await gate.start();
+  await grantRole(workspace, operator, 'reviewer', { role: 'app', expires: '1d' });
+  const { token } = await createToken(workspace, operator, { role: 'app', name: 'brief', user: 'reviewer' });
+  gate.app = await authenticate(workspace, token);
+  await offBy(gate.advance, 2 * DAY, async () => {
+    await expect(gate.append(id, user('Go on.'))).rejects.toMatchObject({ code: 'account-changed' });
+    expect((await authenticate(workspace, token)).grants).toEqual([]);
+  });
+  expect((await authenticate(workspace, token)).grants).toHaveLength(1);
+  expect((await gate.verify()).findings).toEqual([]);
 });
 
 test('no session or lockout outlasts a clock that ran ahead, and a step back lets no code in twice', async () => {

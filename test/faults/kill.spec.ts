@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { auditLog } from '@palimpsest/ledger/audit.js';
 import { stores } from '../stores/stores.js';
 import { collect } from '../support/appends.js';
 import { scratchLedger } from '../support/scratch-ledger.js';
 import { writerProcesses } from '../support/writer-process.js';
+import { chances, ROUNDS } from './rounds.js';
 
-const ROUNDS = Number(process.env.KILL_ROUNDS ?? 6);
 const startWriter = writerProcesses();
 
 describe.each(stores)('kill -9 on $name', ({ place }) => {
@@ -17,9 +16,7 @@ describe.each(stores)('kill -9 on $name', ({ place }) => {
     async () => {
       const options = await place();
       const acknowledged = [];
-      for (const [round, delay] of fc
-        .sample(fc.nat(60), { seed: 9, numRuns: ROUNDS, unbiased: true })
-        .entries()) {
+      for (const [round, chance] of chances(ROUNDS).entries()) {
         // Every other round retries the requests of the one before, answered or not.
         const job = {
           open: { ...options, create: {} },
@@ -33,7 +30,7 @@ describe.each(stores)('kill -9 on $name', ({ place }) => {
           timeout: 15_000,
           interval: 5,
         });
-        await sleep(delay);
+        await sleep(chance * 60);
         child.kill('SIGKILL');
         expect(await exited).toBeNull();
         acknowledged.push(...lines.filter(({ key }) => key));

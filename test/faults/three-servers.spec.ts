@@ -1,16 +1,14 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { cpSync } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { parseCheckpoint } from '@palimpsest/tlog/checkpoint.js';
 import { leafHash } from '@palimpsest/tlog/hash.js';
 import { checkConsistency } from '@palimpsest/tlog/proof.js';
 import { collect } from '../support/appends.js';
-import { BIN, scratchCli } from '../support/cli.js';
+import { scratchCli } from '../support/cli.js';
 import { canStartPostgres, startCluster } from '../support/postgres.js';
 import { scratchLedger } from '../support/scratch-ledger.js';
+import { serverProcess } from '../support/server-process.js';
 import { clientOf } from '../support/server.js';
 
 const WRITERS = 12;
@@ -21,21 +19,7 @@ const PATIENTLY = { timeout: 60_000, interval: 10 };
 function machine(cli, number) {
   const keys = cli.path(`keys-${number}`);
   cpSync(cli.keys, keys, { recursive: true });
-  const server = {
-    keys,
-    async start() {
-      const child = spawn(process.execPath, [BIN, 'serve', '--port', '0', '--json', '--keys', keys], {
-        env: cli.env,
-        stdio: ['ignore', 'pipe', 'ignore'],
-      });
-      const exit = once(child, 'exit');
-      server.kill = () => (child.kill('SIGKILL'), exit);
-      onTestFinished(server.kill);
-      const [line] = await once(createInterface(child.stdout), 'line');
-      server.url = JSON.parse(line).url;
-    },
-  };
-  return server;
+  return Object.assign(serverProcess(cli, { args: ['--keys', keys] }), { keys });
 }
 
 /** Collects the ids of the live events, for as long as the server sends them. */
