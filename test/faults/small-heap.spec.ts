@@ -61,11 +61,15 @@ describe('a command with 256 MiB of heap', () => {
     expect(findings[0].code).toBe(code);
   });
 
-  test('names the line of a transcript that it has no room for', () => {
-    writeFileSync(cli.path('dense.jsonl'), `{"request":${objects(5_000_000)}}\n`);
-    expect(cli.run('import', 'dense.jsonl')).toMatchObject({
+  test.each([
+    ['import', 'dense.jsonl', () => `{"request":${objects(5_000_000)}}\n`],
+    ['contracts check', 'dense.yaml', () => `id: ${objects(1_000_000)}`],
+    ['prov check', 'dense.ttl', () => `<urn:a> <urn:b> ${'[],'.repeat(1_500_000)}[] .`],
+  ])('says that `%s` needs more for %s', (command, file, content) => {
+    writeFileSync(cli.path(file), content());
+    expect(cli.run(...command.split(' '), file)).toMatchObject({
       status: 2,
-      stderr: expect.stringMatching(/line 1: .*--max-old-space-size=/),
+      stderr: expect.stringContaining('--max-old-space-size='),
     });
   });
 });

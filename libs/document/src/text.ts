@@ -1,7 +1,10 @@
 import { createReadStream } from 'node:fs';
+import { requireHeap } from '@palimpsest/problem/heap.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 
 const MiB = 1024 * 1024;
+/** The text, and what a reader takes from it. */
+const HEAP_BYTES_PER_BYTE = 4;
 
 export const MAX_DOCUMENT_BYTES = 4 * MiB;
 
@@ -55,5 +58,6 @@ export async function readText(path: string, maxBytes = MAX_DOCUMENT_BYTES): Pro
   } catch (error) {
     throw unreadable(file, error);
   }
+  requireHeap(file, size * HEAP_BYTES_PER_BYTE);
   return decodeText(Buffer.concat(chunks), file);
 }

@@ -1,3 +1,4 @@
+import { requireHeap } from '@palimpsest/problem/heap.js';
 import { Composer, type Document, isScalar, Lexer, type LineCounter, Parser, visit } from 'yaml';
 
 /** Ends the reading. The reason completes "this is not valid YAML or JSON: …". */
@@ -6,11 +7,14 @@ export type Refuse = (offset: number, reason: string) => never;
 /** The composer recurses, and looks through every anchor for each alias. */
 const MAX_DEPTH = 256;
 const MAX_ALIASES = 10_000;
+const HEAP_BYTES_PER_LEXEME = 400;
 
 function* tokensOf(source: string, lines: LineCounter, refuse: Refuse) {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
+  let lexemes = 0;
   for (const lexeme of new Lexer().lex(source)) {
+    requireHeap('The document', ++lexemes * HEAP_BYTES_PER_LEXEME);
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_DEPTH) refuse(parser.offset, `it nests deeper than ${MAX_DEPTH} levels`);
   }

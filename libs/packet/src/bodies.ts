@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { textToParse } from '@palimpsest/json/heap.js';
+import { textToParse } from '@palimpsest/json/text-to-parse.js';
 import { readLines, type ArchiveFile } from './archive/archive.js';
 import { Damage } from './findings.js';
 import { BODIES } from './layout.js';

@@ -1,5 +1,5 @@
 // One proof for all of a packet's events: their leaf hashes, and the subtrees that lie between them.
-import { requireHeap } from '@palimpsest/json/heap.js';
+import { requireHeap } from '@palimpsest/problem/heap.js';
 import { decodeHash } from '@palimpsest/tlog/encoding.js';
 import { nodeHash } from '@palimpsest/tlog/hash.js';
 import type { TreeHead } from '@palimpsest/tlog/proof.js';

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { countValues } from '@palimpsest/json/scan.js';
+import { requireHeap } from '@palimpsest/problem/heap.js';
 import { type EventSource, writeProvenance } from './export.js';
 import type { GraphOptions } from './mapping/map-events.js';
 
@@ -9,6 +11,7 @@ export interface CompareOptions extends GraphOptions {
 }
 
 const MAX_SHOWN = 400;
+const HEAP_BYTES = { character: 10, value: 300 };
 
 async function digest(pieces: AsyncIterable<string | Buffer>): Promise<string> {
   const hash = createHash('sha256');
@@ -32,6 +35,7 @@ export async function compareProvenance(
 
   const { expectedStatements, readStatements } = await import('./read-statements.js');
   const file = await text(Readable.from(readFile()));
+  requireHeap('Comparing a graph', file.length * HEAP_BYTES.character + countValues(file) * HEAP_BYTES.value);
   let found: Set<string>;
   try {
     found = await readStatements(file, options.format);

@@ -1,4 +1,4 @@
-import { HEAP_BYTES } from '@palimpsest/json/heap.js';
+import { HEAP_BYTES } from '@palimpsest/problem/heap.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 
 /** A body is on the heap several times over while it is recorded, so a heap under 1 GiB lowers both limits. */

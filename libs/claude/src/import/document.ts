@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { jsonFault } from '@palimpsest/document/json.js';
-import { textToParse } from '@palimpsest/json/heap.js';
+import { textToParse } from '@palimpsest/json/text-to-parse.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { Fields } from '../fields.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { unreadable } from '@palimpsest/document/text.js';
-import { textToParse } from '@palimpsest/json/heap.js';
+import { textToParse } from '@palimpsest/json/text-to-parse.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { Problem } from '@palimpsest/problem/problem.js';

@@ -1,5 +1,5 @@
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
-import { textToParse } from '@palimpsest/json/heap.js';
+import { textToParse } from '@palimpsest/json/text-to-parse.js';
 import type { Genesis } from '@palimpsest/ledger/genesis.js';
 import type { Succession } from '@palimpsest/ledger/succession.js';
 import type { SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
