@@ -42,21 +42,24 @@ it("shows, screens and exports Claude's content whatever its fields hold", async
   const path = await story.conversation('intake');
   const id = path.split('/').at(-1);
   const settings = { system: oddOnes(text), tools: oddOnes({ name: 'get_case', input_schema: {} }) };
-  await app.ok(`${path}/configuration`, { configuration: { ...configuration, ...settings } });
-  const { revision } = await app.ok(`${path}/messages`, { messages });
+  const { revision } = await app.ok(`${path}/configuration`, {
+    configuration: { ...configuration, ...settings },
+  });
+  await app.ok(`${path}/messages`, { messages });
   const { next } = await app.ok(`${path}/compactions`, {});
   const compaction = await story.probed(await app.ok(next.postTo, summaryOf('Case PV-1042, 5 mg.')));
 
-  const { questions } = await inspector.ok('/v1/questions');
   const views = [
     ...['branch', 'timeline', 'permissions', 'facts', 'evidence'].map((view) => `${path}/${view}`),
-    ...['branch', 'timeline', `messages/${revision}`].map((view) => `/v1/review/conversations/${id}/${view}`),
-    ...questions.map(({ name }) => `/v1/questions/${name}?conversation=${id}`),
+    ...['branch', 'timeline', ...messages.map((_, n) => `messages/${revision + 1 + n}`)].map(
+      (view) => `/v1/review/conversations/${id}/${view}`,
+    ),
+    ...['context', 'original', 'attempts'].map((name) => `/v1/questions/${name}?conversation=${id}`),
     `/v1/review/compactions/${compaction.id}`,
     `/v1/lineage?conversation=${id}&value=5%20mg`,
     `/v1/lineage?conversation=${id}&document=Letter`,
   ];
-  for (const view of views) expect.soft((await inspector.get(view)).status, view).toBeLessThan(500);
+  for (const view of views) expect.soft((await inspector.get(view)).status, view).toBe(200);
   await inspector.ok('/v1/packets', { conversations: [id] });
   expect(server.logged.map(({ stack }) => stack?.slice(0, 3))).toEqual([]);
 });

@@ -116,7 +116,7 @@ fuzzParsers({
     },
   },
   periods: {
-    texts: ['2026-03-31', '2026-03-31 17:00:05.25+02:00', '9999-12-31T23:00+01:00', '0000-01-01T01:00-01:00'],
+    texts: ['2026-03-31', '2026-03-31 17:00:05.25+02:00', '9999-12-31T23:00-05:00', '0000-01-01T01:00+05:00'],
     read: (text) => expect(parsePeriod({ to: text }).to).toMatch(UTC),
   },
   'expiry times': {
@@ -131,6 +131,11 @@ fuzzParsers({
     read: (text) => parseQuery(text),
   },
 });
+
+it('checks a query as the engine reads it, where a carriage return ends a comment', () =>
+  expect(() => parseQuery('ASK { # Look\r SERVICE <urn:other> { ?a ?b ?c }\n}')).toThrow(
+    'SERVICE is refused',
+  ));
 
 describe('round trips', { timeout: TIMEOUT }, () => {
   it('the scanner slices any JSON, however it is spaced, as JSON.parse reads it', () => {

@@ -6,13 +6,18 @@ import { afterAll, expect, it } from 'vitest';
 import { readEntries } from '@palimpsest/claude/import/source.js';
 import { assembleStream } from '@palimpsest/claude/sse.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
+import { LISTED_PRICES } from '@palimpsest/claude/prices-listed.js';
+import { listPermissions } from '@palimpsest/service/agents/permissions.js';
+import { readBranch } from '@palimpsest/service/conversations/branch.js';
+import { readTimeline } from '@palimpsest/service/conversations/timeline.js';
+import { conversationCost } from '@palimpsest/service/cost/cost.js';
 import { operator } from '@palimpsest/service/caller.js';
 import { importPaths } from '@palimpsest/service/import/import.js';
 import { verifyLedger } from '@palimpsest/service/verify/verify-ledger.js';
 import { openWorkspace } from '@palimpsest/service/workspace.js';
 import { EVENTS, SESSION } from '../e2e/agents/session.js';
 import { scratchFolders } from '../support/scratch-ledger.js';
-import { fuzzParsers, settings, TIMEOUT, valueOrProblem } from './fuzz.js';
+import { expectLinear, fuzzParsers, settings, TIMEOUT, valueOrProblem } from './fuzz.js';
 import { editJson, jsonEdits } from './inputs.js';
 
 const model = 'claude-sonnet-5-5';
@@ -109,6 +114,22 @@ fuzzParsers({
   'event streams': { texts: [streamOf(STREAM_EVENTS)], read: assemble },
 });
 
+it('assembles any number of blocks, and of deltas to the message', async () => {
+  const start = { type: 'message_start', message: { content: Array(150_000).fill({}) } };
+  expect(assembleStream(streamOf([start])).response.value.content).toHaveLength(150_000);
+  const piece = 'a":1},"type":"message_delta"}\n\ndata: {"delta":{"';
+  const before = `${streamOf([{ type: 'message_start', message: {} }])}data: {"delta":{"`;
+  await expectLinear(assemble, { before, piece, numbered: true, after: '' }, 200_000);
+});
+
+it('warns of a message on a line of an unknown type', async () => {
+  writeFileSync(file, linesOf([TRANSCRIPT[0], { ...TRANSCRIPT[1], type: 'Assistant' }]));
+  const warnings = [];
+  for await (const entries of readEntries(file, { warn: (text) => warnings.push(text) }))
+    expect(entries).toHaveLength(1);
+  expect(warnings).toEqual([expect.stringMatching(/line 2: .* its message is left out/)]);
+});
+
 it('assembles a stream of odd events, or says why not', { timeout: TIMEOUT }, async () => {
   const property = fc.asyncProperty(jsonEdits, async (edits) => {
     await valueOrProblem(() => assemble(streamOf(JSON.parse(editJson(STREAM_EVENTS, edits)))));
@@ -133,6 +154,10 @@ it.each(Object.entries(FILES))(
         const edited = RawJson.parse(editJson(lines, edits)).items();
         const { errors, conversations } = await importing(edited.map(({ text }) => `${text}\n`).join(''));
         if (errors.length > 0) expect(conversations).toEqual([]);
+        for (const { id } of conversations) {
+          for (const view of [readBranch, readTimeline, listPermissions]) await view(workspace, operator, id);
+          await conversationCost(workspace, operator, { conversation: id }, LISTED_PRICES);
+        }
       });
       await fc.assert(property, settings(0.2));
     } finally {

@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, it } from 'vitest';
 import { checkProvenance } from '@palimpsest/provenance/check/check.js';
 import { fuzzParsers } from './fuzz.js';
 
@@ -83,6 +83,15 @@ async function read(text) {
   const { valid, violations, unknownTerms } = await checkProvenance(text);
   expect(valid).toBe(violations.length + unknownTerms.length === 0);
 }
+
+it.each([
+  [TRIG.replace(`<${EX}`, `<(${EX}`), 'line 2: Invalid IRI'],
+  [PROV_N.replace('A ', '\\"'.repeat(4e6)), 'line 5: a string or name has millions of escapes'],
+  [JSON.stringify({ '@context': { by: { '@id': 0, '@type': null } } }), 'a value of the wrong type'],
+  [JSON.stringify({ ...PROV_JSON, prefix: { in: { toString: 0 } } }), 'the prefix of "ex:e" is not declared'],
+])('names the fault in what once broke a reader (%#)', (text, message) =>
+  expect(read(text)).rejects.toThrow(message),
+);
 
 fuzzParsers({
   'PROV-N': { texts: [PROV_N], read },

@@ -79,5 +79,8 @@ function findRoot(paths: readonly string[]): string {
   const roots = ['', ...new Set(paths.map((path) => path.slice(0, path.lastIndexOf('/') + 1)))];
   const root = roots.reduce((best, next) => (marks(next) > marks(best) ? next : best));
   if (marks(root)) return root;
-  throw new Damage('file-missing', `This is not a packet: it has no ${DECLARATION}.`, { file: DECLARATION });
+  const inner = paths.find((path) => /\.zip$/i.test(path));
+  const advice = inner ? ` It holds ${inner}: verify that file by itself.` : '';
+  const message = `This is not a packet: it has no ${DECLARATION}.${advice}`;
+  throw new Damage('file-missing', message, { file: DECLARATION });
 }

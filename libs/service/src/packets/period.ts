@@ -9,6 +9,9 @@ export interface Period {
 
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d))?$/;
 
+/** Times are compared as text, which holds only for years of four digits. */
+const [EARLIEST, LATEST] = [Date.parse('0000-01-01T00:00Z'), Date.parse('9999-12-31T23:59:59.999Z')];
+
 /** A date alone is that whole day in UTC. */
 export function parsePeriod({ from, to }: Period): Period {
   const period = {
@@ -23,7 +26,8 @@ function parseTime(field: string, text: string, timeOfDay: string): string {
   const [, day = '', time = timeOfDay, zone = 'Z'] = TIME.exec(text.trim().toUpperCase()) ?? [];
   const instant = new Date(`${day}T${time}${zone}`);
   // Date would read 30 February as a day in March.
-  if (instant.toJSON() && new Date(day).toJSON()?.startsWith(day)) return instant.toISOString();
+  if (instant.toJSON() && new Date(day).toJSON()?.startsWith(day))
+    return new Date(Math.min(Math.max(instant.getTime(), EARLIEST), LATEST)).toISOString();
   throw invalidField(
     field,
     'must be a date such as 2026-03-31, or a time with its zone: 2026-03-31T17:00+02:00.',

@@ -22,7 +22,8 @@ function blockText(block: RawJson): string {
   const type = textAt(block.value, 'type') ?? 'unknown';
   const own = text(type === 'compaction' ? 'content' : 'text');
   if (typeof own === 'string') return own;
-  if (type === 'tool_use') return `[calls ${textAt(block.value, 'name') ?? 'a tool'}] ${block.get('input')?.text ?? ''}`;
+  if (type === 'tool_use')
+    return `[calls ${textAt(block.value, 'name') ?? 'a tool'}] ${block.get('input')?.text ?? ''}`;
   if (type === 'tool_result') return `[result] ${block.get('content') ? contentText(block) : ''}`;
   return `[${type.replaceAll('_', ' ')}]`;
 }

@@ -24,9 +24,10 @@ export async function parseJsonLd(json: object, document: ProvDocument): Promise
     },
   };
   const expanded = await jsonld.expand(json, options).catch((error: Error) => {
+    const reason = error instanceof TypeError ? 'a keyword has a value of the wrong type.' : error.message;
     throw document.syntaxError(
       remote === undefined
-        ? `this is not JSON-LD: ${error.message}`
+        ? `this is not JSON-LD: ${reason}`
         : `the context ${remote} is not in the file, and the check uses no network. Put its content in "@context".`,
     );
   });

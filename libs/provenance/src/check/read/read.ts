@@ -38,7 +38,7 @@ export async function read(
     case 'jsonld':
       return readJson(text, document, given);
     default:
-      return rdf(await (await import('./turtle.js')).parseTurtle(text, document));
+      return rdf((await import('./turtle.js')).parseTurtle(text, document));
   }
 
   async function readJson(text: string, document: ProvDocument, given?: ProvFormat): ReturnType<typeof read> {

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { Parser, type Quad } from 'n3';
 import type { ProvDocument } from '../document.js';
 import { Triples } from './triples.js';
@@ -10,26 +11,28 @@ interface Callbacks {
 }
 
 /** Parses Turtle, TriG, N-Triples and N-Quads, which one grammar covers. */
-export function parseTurtle(text: string, document: ProvDocument): Promise<Triples> {
+export function parseTurtle(text: string, document: ProvDocument): Triples {
   const triples = new Triples();
   const parser = new Parser({ blankNodePrefix: 'b_' }) as unknown as {
-    parse(text: string, on: Callbacks): void;
+    parse(source: EventEmitter, on: Callbacks): void;
   };
   // A triple is complete only at the token after its object.
   let [line, nextLine] = [1, 1];
-  return new Promise((resolve, reject) => {
-    parser.parse(text, {
-      onToken(token) {
-        line = nextLine;
-        nextLine = token.line;
-      },
-      onPrefix: (prefix, namespace) => document.prefixes.set(namespace.value, prefix),
-      onQuad(error, quad) {
-        if (error)
-          reject(document.syntaxError(error.message.replace(/ on line \d+\.$/, '.'), error.context?.line));
-        else if (quad) triples.addQuad(quad, line);
-        else resolve(triples);
-      },
-    });
+  // Given a string, n3 reads on after an error in a task of its own, where nothing can catch what it throws.
+  const source = new EventEmitter();
+  parser.parse(source, {
+    onToken(token) {
+      line = nextLine;
+      nextLine = token.line;
+    },
+    onPrefix: (prefix, namespace) => document.prefixes.set(namespace.value, prefix),
+    onQuad(error, quad) {
+      if (error)
+        throw document.syntaxError(error.message.replace(/ on line \d+\.$/, '.'), error.context?.line);
+      if (quad) triples.addQuad(quad, line);
+    },
   });
+  source.emit('data', text);
+  source.emit('end');
+  return triples;
 }
