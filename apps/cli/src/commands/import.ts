@@ -33,9 +33,17 @@ export function defineImport(program: Command): void {
         const { conversations, warnings, errors } = await withWorkspace(
           command,
           (workspace) =>
-            withProgress('Importing', (onProgress) =>
-              importPaths(workspace, operator, paths, { scope, subjects: subject, contract, onProgress }),
-            ),
+            withProgress('Importing', async (onProgress) => {
+              const imported = await importPaths(workspace, operator, paths, {
+                scope,
+                subjects: subject,
+                contract,
+                onProgress,
+              });
+              // Otherwise the next list, or a server's start, would wait for this. A failure is theirs to report.
+              await workspace.projections.catchUp().catch(() => undefined);
+              return imported;
+            }),
           // A contract is in a ledger that exists already.
           contract === undefined ? { create: {} } : {},
         );

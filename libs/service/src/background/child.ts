@@ -6,6 +6,7 @@ import { type Calls, Channel } from './channel.js';
 
 /** Appends come first, though not so far that a busy server starves the rest. */
 const NICENESS = 5;
+const EXIT_GRACE_MS = 500;
 
 /** Starts a `*.worker.ts` at a low priority. Not every system can give a thread one of its own. */
 export function forkWorker(name: string, options: ForkOptions = {}): ChildProcess {
@@ -29,20 +30,23 @@ export const workStopped = (): Problem =>
 /** A worker whose script calls `serveParent`. */
 export class Child<Theirs extends Calls> extends Channel<Theirs> {
   readonly #process: ChildProcess;
-  readonly #closed: Promise<unknown>;
+  readonly #exited: Promise<unknown>;
 
   constructor(name: string, { calls, ...options }: ForkOptions & { calls?: Calls } = {}) {
     const child = forkWorker(name, options);
     super(child, calls);
     this.#process = child;
-    this.#closed = new Promise((resolve) => child.on('close', resolve));
+    this.#exited = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
     child.on('error', (error) => this.end(error)).on('exit', () => this.end(workStopped()));
   }
 
   async stop(cause: Error = workStopped()): Promise<void> {
     this.end(cause);
-    this.#process.kill('SIGKILL');
-    await this.#closed;
+    // Asked first, so that it can stop processes of its own.
+    if (this.#process.connected) this.#process.disconnect();
+    const timer = setTimeout(() => this.#process.kill('SIGKILL'), EXIT_GRACE_MS);
+    await this.#exited;
+    clearTimeout(timer);
   }
 
   /** Ends the process, which gives its memory back, once `call` has its answer or `signal` is aborted. */

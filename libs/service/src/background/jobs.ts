@@ -67,7 +67,11 @@ export function jobsOn(workspace: Workspace) {
     },
 
     async sparql(caller: Caller, request: QueryRequest): Promise<Download> {
-      queries ??= import('../sparql/queries.js').then(({ Queries }) => new Queries(workspace));
+      queries ??= import('../sparql/queries.js').then(({ Queries }) => {
+        const made = new Queries(workspace);
+        process.once('exit', () => made.close());
+        return made;
+      });
       const { mediaType, text } = await (await queries).run(caller, request);
       return { type: utf8(mediaType), body: [text] };
     },
