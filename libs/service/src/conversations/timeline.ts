@@ -5,7 +5,7 @@ import { parseBody } from '@palimpsest/projections/projection.js';
 import { isQuiet, isTurn, type TimelineRow } from '@palimpsest/projections/timeline.js';
 import type { ScreenResult } from '@palimpsest/qualification/state.js';
 import type { Caller } from '../caller.js';
-import { eventAt, storedEvents } from '../streams/recorded.js';
+import { eventAt, type EventSource, readAhead, storedEvents } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
 import { type ConversationSummary, listConversations } from './list.js';
 import { resolveConversation } from './resolve.js';
@@ -41,11 +41,13 @@ export async function readTimeline(
   const timeline: TimelineEntry[] = [];
   let run = 0;
   for await (const page of workspace.ledger.readStream(stream, { from, to, bodies: false })) {
-    for (const event of page.map(({ envelope }) => typed(envelope))) {
-      if (isQuiet(event)) continue;
+    const shown = page.map(({ envelope }) => typed(envelope)).filter((event) => !isQuiet(event));
+    const worded = shown.flatMap((event) => (isTurn(event) ? [] : event.revision));
+    const source = await readAhead(storedEvents(workspace.ledger, stream), worded);
+    for (const event of shown) {
       run = isTurn(event) ? run + 1 : 0;
       if (run > 1) timeline.pop();
-      timeline.push(run > 0 ? runOf(event, run) : await entryAt(workspace, stream, event.revision));
+      timeline.push(run > 0 ? runOf(event, run) : await entryAt(source, event.revision));
     }
   }
   const [summary] = await listConversations(workspace, caller, { stream });
@@ -65,25 +67,22 @@ export async function readTimelinePage(
     'SELECT * FROM timeline WHERE stream = ? AND revision < ? ORDER BY revision DESC LIMIT ?',
     [stream, before, limit],
   );
+  const revisions = rows.map(({ revision }) => revision).reverse();
+  const source = await readAhead(storedEvents(workspace.ledger, stream), revisions);
   const entries: TimelineEntry[] = [];
-  for (const { revision, turns } of rows) entries.push(await entryAt(workspace, stream, revision, turns));
+  for (const { revision, turns } of rows) entries.push(await entryAt(source, revision, turns));
   return entries;
 }
 
-async function entryAt(
-  { ledger }: Workspace,
-  stream: string,
-  revision: number,
-  turns = 0,
-): Promise<TimelineEntry> {
-  const { envelope, body } = await eventAt(storedEvents(ledger, stream), revision);
+async function entryAt(source: EventSource, revision: number, turns = 0): Promise<TimelineEntry> {
+  const { envelope, body } = await eventAt(source, revision);
   const event = envelope as TypedEnvelope;
   if (turns > 0) return runOf(event, turns);
   const entry = entryFor(event, body);
   const { action } = (event as { meta?: { action?: number } }).meta ?? {};
   if (action === undefined || !event.type.startsWith('action.')) return entry;
   // Only the event that began an action names its tool.
-  const { tool } = parseBody<{ tool: string }>((await eventAt(storedEvents(ledger, stream), action)).body);
+  const { tool } = parseBody<{ tool: string }>((await eventAt(source, action)).body);
   return tool ? { ...entry, text: entry.text.replace(/^Action/, (word) => `${word} ${tool}`) } : entry;
 }
 

@@ -38,6 +38,32 @@ async function endsErased(ledger: Ledger, stream: string): Promise<boolean> {
   return false;
 }
 
+/** Reading through a gap this long costs less than proving one more read. */
+const GAP = 4;
+
+/** The same source, with these revisions, given in order, fetched in runs for `eventAt` to find. */
+export async function readAhead(source: EventSource, revisions: readonly number[]): Promise<EventSource> {
+  const wanted = new Set(revisions);
+  const held = new Map<number, Recorded>();
+  const runs: { from: number; to: number }[] = [];
+  for (const revision of revisions) {
+    const last = runs.at(-1);
+    if (last && revision - last.to <= GAP) last.to = revision;
+    else runs.push({ from: revision, to: revision });
+  }
+  for (const run of runs) {
+    for await (const page of source.events(run))
+      for (const event of page)
+        if (wanted.has(event.envelope.revision)) held.set(event.envelope.revision, event);
+  }
+  return {
+    async *events(range) {
+      const event = range.from === range.to && held.get(range.from ?? -1);
+      yield* event ? [[event]] : source.events(range);
+    },
+  };
+}
+
 export async function eventAt<T extends EventType>(
   source: EventSource,
   revision: number,
