@@ -16,23 +16,22 @@ async function library(work, world, input) {
   return (user + system) / 1000;
 }
 
-/** The CPU time of the built command. `work` gives its arguments, or a list of such commands. */
+/** The CPU time of the built command. `work` gives its arguments. */
 async function cli(work, world, input) {
-  const given = work(world, input);
-  let total = 0;
-  for (const args of Array.isArray(given[0]) ? given : [given]) {
-    const running = promisify(execFile)(
-      process.execPath,
-      ['--import', REPORT_CPU, 'dist/palimpsest.js', ...args.map(String)],
-      { env: { ...ledgerIn(world.folder), ANTHROPIC_API_KEY: 'none' }, maxBuffer: 2 ** 30 },
-    );
-    running.child.stdin.on('error', () => {}).end(PASSWORD);
-    // A report card that misses a criterion exits 1, and has done all its work.
-    const isCard = ({ code, stdout }) => code === 1 && ['qualify', 'report'].includes(args[0]) && stdout;
-    const { stderr } = await running.catch((error) => (isCard(error) ? error : Promise.reject(error)));
-    total += Number([...stderr.matchAll(/cpu (\d+)/g)].at(-1)[1]) / 1000;
-  }
-  return total;
+  const args = work(world, input).map(String);
+  const running = promisify(execFile)(
+    process.execPath,
+    ['--import', REPORT_CPU, 'dist/palimpsest.js', ...args],
+    {
+      env: { ...ledgerIn(world.folder), ANTHROPIC_API_KEY: 'none' },
+      maxBuffer: 2 ** 30,
+    },
+  );
+  running.child.stdin.on('error', () => {}).end(PASSWORD);
+  // A report card that misses a criterion exits 1, and has done all its work.
+  const isCard = ({ code, stdout }) => code === 1 && ['qualify', 'report'].includes(args[0]) && stdout;
+  const { stderr } = await running.catch((error) => (isCard(error) ? error : Promise.reject(error)));
+  return Number([...stderr.matchAll(/cpu (\d+)/g)].at(-1)[1]) / 1000;
 }
 
 /** Where the console rests between rows: an open page would read again whatever they change. */

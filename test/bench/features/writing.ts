@@ -38,6 +38,13 @@ async function caseOf(w, contract, length) {
   return { name, id: await openCase(w.library, name, contract, length) };
 }
 
+async function caseAndFacts(w) {
+  const fact = () => ({ subject: newName(), field: 'dose', value: `${randomInt(1, 900)} mg` });
+  const [facts, file] = [times(1 + 4 * w.size, fact), w.path('.json')];
+  writeFileSync(file, JSON.stringify(facts));
+  return { ...(await caseOf(w, 'unattended', 0)), facts, file };
+}
+
 async function runSuite(w, file) {
   const endpoint = directEndpoint(FAITHFUL);
   const planned = await planRun(w.workspace, (await readSuite(file)).suite, endpoint.url, {});
@@ -97,22 +104,19 @@ export const WRITING = {
   },
   'an action': asApp((w, app) => act(app, w.id)),
   "an app's event": asApp((_, app) => app.events('audit', { type: 'filed', data: { note: prose(10) } })),
-  'load and list facts': {
+  'load facts': {
     grows: true,
-    async prepare(w) {
-      const fact = () => ({ subject: newName(), field: 'dose', value: `${randomInt(1, 900)} mg` });
-      const [facts, file] = [times(1 + 4 * w.size, fact), w.path('.json')];
-      writeFileSync(file, JSON.stringify(facts));
-      return { ...(await caseOf(w, 'unattended', 0)), facts, file };
-    },
-    library: (w, { id, facts }) =>
-      w.library.facts(id, { facts }).then(() => listFacts(w.workspace, operator, id)),
-    HTTP: (w, { id, facts }) =>
-      w.http.facts(id, { facts }).then(() => w.as.reviewer(`/v1/conversations/${id}/facts`)),
-    CLI: (_, { id, file }) => [
-      ['facts', 'load', id, file],
-      ['facts', 'list', id],
-    ],
+    prepare: caseAndFacts,
+    ...asApp((_, app, { id, facts }) => app.facts(id, { facts })),
+    CLI: (_, { id, file }) => ['facts', 'load', id, file],
+  },
+  'list facts': {
+    grows: true,
+    prepare: (w) => caseAndFacts(w).then(({ id, facts }) => w.library.facts(id, { facts }).then(() => id)),
+    library: (w, id) => listFacts(w.workspace, operator, id),
+    HTTP: (w, id) => w.as.reviewer(`/v1/conversations/${id}/facts`),
+    CLI: (_, id) => ['facts', 'list', id],
+    console: (_, id) => [`/conversations/${id}/facts`],
   },
   'sign an approval': {
     async prepare(w) {
