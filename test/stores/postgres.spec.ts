@@ -64,7 +64,14 @@ describe.skipIf(!hasPostgres)('PostgreSQL', () => {
     const ledger = await scratchLedger(restricted);
     await ledger.append(appendOf('a', ['1', '2'], keyed('k')));
     await new Workspace(await scratchLedger(options)).rebuild();
+    // A better match than PostgreSQL's own function, so an owner with this schema in its path would run it.
+    const trap = 'FUNCTION starts_with(name, text)';
+    await ledger.sql.run(
+      `CREATE ${trap} RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END'`,
+    );
+    await expect(ledger.parts.store.otherTables()).rejects.toThrow('division_by_zero');
     await prepareStore(options.store, role);
+    await ledger.sql.run(`DROP ${trap}`);
     await new Workspace(ledger).rebuild();
     expect((await auditLog(ledger)).findings).toEqual([]);
 

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { Problem } from '@palimpsest/problem/problem.js';
+import { checkFormat, STORE_FORMAT } from '../format.js';
 import type { Queries } from '../sql.js';
 import type { TableDefinition } from '../store.js';
 import { logSchema, type Dialect } from './log-schema.js';
@@ -35,6 +36,7 @@ export async function createTables(queries: Queries, schema: string, besideKurre
   }
   const existing = "SELECT FROM pg_tables WHERE schemaname = ? AND tablename = 'log_head'";
   if ((await queries.all(existing, [schema])).length > 0) return;
+  await queries.run(`SET LOCAL search_path = "${schema}"`);
   for (const table of logSchema(POSTGRES)) await queries.run(table);
   await createRewrite(queries, schema);
   await queries.run(`CREATE FUNCTION log_refuse() RETURNS trigger LANGUAGE plpgsql AS
@@ -47,8 +49,10 @@ export async function createTables(queries: Queries, schema: string, besideKurre
   }
 }
 
-export function otherTables(queries: Queries): Promise<TableDefinition[]> {
-  return queries.all(`
+/** By default, of the connection's own schema. */
+export function otherTables(queries: Queries, schema?: string): Promise<TableDefinition[]> {
+  return queries.all(
+    `
     SELECT relname AS name, format('CREATE TABLE %I (%s)', relname, concat_ws(', ',
       (SELECT string_agg(format('%I %s%s', attname, upper(format_type(atttypid, NULL)),
          CASE WHEN attnotnull THEN ' NOT NULL' END), ', ' ORDER BY attnum)
@@ -56,15 +60,17 @@ export function otherTables(queries: Queries): Promise<TableDefinition[]> {
       (SELECT string_agg(pg_get_constraintdef(oid), ', ')
        FROM pg_constraint WHERE conrelid = class.oid AND contype IN ('p', 'u')))) AS "create"
     FROM pg_class AS class
-    WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND NOT starts_with(relname, 'log_')`);
+    WHERE relnamespace = coalesce(?, current_schema())::regnamespace AND relkind = 'r' AND NOT starts_with(relname, 'log_')`,
+    [schema ?? null],
+  );
 }
 
-async function checkRestricted(queries: Queries, role: string): Promise<void> {
+async function checkRestricted(queries: Queries, schema: string, role: string): Promise<void> {
   const [found] = await queries.all<{ owns: boolean }>(
     `SELECT rolsuper OR pg_has_role(pg_roles.oid, relowner, 'MEMBER') OR pg_has_role(pg_roles.oid, nspowner, 'MEMBER') AS owns
      FROM pg_roles, pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
-     WHERE rolname = ? AND pg_class.oid = 'log_events'::regclass`,
-    [role],
+     WHERE rolname = ? AND nspname = ? AND relname = 'log_events'`,
+    [role, schema],
   );
   if (found && !found.owns) return;
   const fault = found
@@ -85,17 +91,24 @@ export async function prepareStore(url: string, role: string): Promise<void> {
     throw new Problem('invalid', 'no-roles', 'Only PostgreSQL has roles. Name it with sql= in the URL.');
   const besideKurrent = address !== named;
   const grantee = pg.escapeIdentifier(role);
-  const pool = new PostgresPool(address);
+  const { schema } = address;
+  // The role can make functions in the schema, and the owner must never run one in place of PostgreSQL's own.
+  const pool = new PostgresPool(address, 'SET search_path = pg_catalog');
   const prepared = pool.transaction('schema', async (queries) => {
-    await createTables(queries, address.schema, besideKurrent);
-    await checkRestricted(queries, role);
+    await createTables(queries, schema, besideKurrent);
+    await checkRestricted(queries, schema, role);
     // Projections and credentials are the server's own tables, which it makes and drops.
-    await queries.run(`GRANT USAGE, CREATE ON SCHEMA "${address.schema}" TO ${grantee}`);
-    await queries.run(`GRANT EXECUTE ON FUNCTION ${REWRITE_BODIES} TO ${grantee}`);
-    for (const { name } of await otherTables(queries)) {
-      await queries.run(`ALTER TABLE ${pg.escapeIdentifier(name)} OWNER TO ${grantee}`);
+    await queries.run(`GRANT USAGE, CREATE ON SCHEMA "${schema}" TO ${grantee}`);
+    await queries.run(`GRANT EXECUTE ON FUNCTION "${schema}".${REWRITE_BODIES} TO ${grantee}`);
+    for (const { name } of await otherTables(queries, schema)) {
+      await queries.run(`ALTER TABLE "${schema}".${pg.escapeIdentifier(name)} OWNER TO ${grantee}`);
     }
-    for (const [table, allowed] of Object.entries(changesAllowed(besideKurrent))) {
+    const [format] = await queries.all<{ version: number }>(
+      `SELECT max(version) AS version FROM "${schema}".log_format`,
+    );
+    checkFormat('The store', format!.version, STORE_FORMAT);
+    for (const [name, allowed] of Object.entries(changesAllowed(besideKurrent))) {
+      const table = `"${schema}".${name}`;
       await queries.run(`REVOKE ALL ON ${table} FROM ${grantee}`);
       await queries.run(`GRANT SELECT, INSERT${allowed ? `, ${allowed}` : ''} ON ${table} TO ${grantee}`);
     }
