@@ -23,6 +23,7 @@ import { LiveEvents } from './log/live-events.js';
 import { serveOpenApi } from './openapi.js';
 import { Metrics } from './operations/metrics.js';
 import { OperationsModule } from './operations/operations.module.js';
+import { admitOnlyProxies } from './operations/proxy-only.js';
 import { Readiness } from './operations/readiness.js';
 import { checkSettings, type ServerOptions, type Settings } from './operations/settings.js';
 import { timestamping } from './operations/timestamping.js';
@@ -76,6 +77,7 @@ async function createApp(
   });
   const fastify = adapter.getInstance<FastifyInstance>();
   cutOffStalled(fastify.server, options.stallSeconds);
+  if (signIn.proxies && !certificate) admitOnlyProxies(fastify, signIn.proxies);
   useRawJson(fastify);
   useCookies(fastify, workspace, signIn);
   addReplyHeaders(fastify);

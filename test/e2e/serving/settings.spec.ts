@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { request } from 'node:https';
+import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkSettings } from '../../../apps/server/src/operations/settings.js';
@@ -36,6 +37,26 @@ test('beyond loopback it takes TLS or a declared proxy', () => {
   }
   for (const host of ['', '127.0.0.1:80', '[::1]'])
     expect(() => checkSettings({ host })).toThrow('--host must be');
+});
+
+test('plain HTTP is taken only from the proxy and loopback, but for the probes', async () => {
+  const server = await scratchServer({ trustProxy: '192.0.2.0/28, 2001:db8::1' });
+  const monitor = await server.as('monitor');
+  // Every request stays on loopback, and only seems to come from elsewhere.
+  const peer = vi.spyOn(Socket.prototype, '_getpeername');
+  onTestFinished(() => peer.mockRestore());
+  const from = async (address, path = '/metrics') => {
+    peer.mockReturnValue({ address });
+    const { status, body } = await monitor.get(path, { 'x-forwarded-for': '192.0.2.2' });
+    return body.code ?? status;
+  };
+  for (const address of ['192.0.2.2', '::ffff:192.0.2.2', '2001:db8::1', '127.0.0.1', '::1'])
+    expect(await from(address)).toBe(200);
+  for (const address of ['192.0.2.16', '::ffff:192.0.2.16', '2001:db8::2']) {
+    const paths = ['/metrics', '/docs', '/', '/readyz'];
+    const answers = await Promise.all(paths.map((path) => from(address, path)));
+    expect(answers).toEqual(['proxy-required', 'proxy-required', 'proxy-required', 200]);
+  }
 });
 
 test('a bad certificate or key is refused by the name of its setting', () => {
@@ -84,5 +105,7 @@ test('every option has a variable, and a bad one is named before a ledger is mad
     const { status, stderr } = cli.runWith({ env, timeout: 60_000 }, 'serve');
     expect([status, stderr]).toEqual([2, expect.stringContaining(`PALIMPSEST_${name}`)]);
   }
+  const authority = ['--tsa', 'http://127.0.0.1:1', '--tsa-ca', selfSigned().tlsKey];
+  expect(cli.runWith({ timeout: 60_000 }, 'serve', ...authority).stderr).toContain('in PEM form');
   expect([cli.data, cli.keys].filter(existsSync)).toEqual([]);
 });
