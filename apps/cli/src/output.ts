@@ -38,7 +38,8 @@ function writeWhole(chunk: Buffer, _encoding: string, done: (error?: Error) => v
 
 /** Lets work finish, and a server go on, when a reader such as `head` leaves or the disk of a log fills. */
 export function guardOutput(): void {
-  if (fstatSync(process.stdout.fd).isFile()) process.stdout._write = writeWhole;
+  // After a plain stat of a pipe, Node stops following links to modules, and loads some of them empty.
+  if (fstatSync(process.stdout.fd, { bigint: true }).isFile()) process.stdout._write = writeWhole;
   let failed = false;
   process.stderr.on('error', () => undefined);
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
