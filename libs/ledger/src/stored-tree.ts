@@ -57,7 +57,7 @@ export async function frontierAt(log: LogReader, size: number): Promise<Frontier
 
 /** A subtree's hash never changes, and the proofs of neighbours share most of theirs. */
 const provenNodes = new WeakMap<LogReader, LRUCache<number, Buffer>>();
-const PROVEN_NODES = 4096;
+const PROVEN_NODES = 8192;
 const keyOf = ({ level, index }: NodeId): number => index * 64 + level;
 
 export async function isInTree(
@@ -69,7 +69,9 @@ export async function isInTree(
   if (!(position >= 0 && position < tree.size)) return false;
   if (!provenNodes.has(log)) provenNodes.set(log, new LRUCache({ max: PROVEN_NODES }));
   const proven = provenNodes.get(log)!;
-  const read = new Map<number, Buffer>();
+  const own = keyOf({ level: 0, index: position });
+  if (proven.get(own)?.equals(leaf)) return true;
+  const read = new Map([[own, leaf]]);
   const [proof] = await proveInclusion([position], tree.size, async (nodes) => {
     const known = nodes.map((node) => proven.get(keyOf(node)));
     const missing = nodes.filter((_, at) => !known[at]);

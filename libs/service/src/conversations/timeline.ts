@@ -67,7 +67,7 @@ export async function readTimelinePage(
     'SELECT * FROM timeline WHERE stream = ? AND revision < ? ORDER BY revision DESC LIMIT ?',
     [stream, before, limit],
   );
-  const revisions = rows.map(({ revision }) => revision).reverse();
+  const revisions = rows.map(({ revision }) => revision);
   const source = await readAhead(storedEvents(workspace.ledger, stream), revisions);
   const entries: TimelineEntry[] = [];
   for (const { revision, turns } of rows) entries.push(await entryAt(source, revision, turns));

@@ -19,7 +19,7 @@ import { onConversation } from '../conversations/on-conversation.js';
 import { type ConversationTransaction, resolveConversation } from '../conversations/resolve.js';
 import { linkSubjects, subjectStream } from '../conversations/subjects.js';
 import { checkName, keyOf } from '../names.js';
-import { bodyAt, type EventSource, storedEvents } from '../streams/recorded.js';
+import { bodyAt, type EventSource, storedEvents, readAhead } from '../streams/recorded.js';
 import { refusalOf } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 
@@ -122,9 +122,13 @@ export async function listActions(
 }
 
 export async function describeActions(
-  source: EventSource,
+  stream: EventSource,
   actions: readonly Action[],
 ): Promise<ActionView[]> {
+  const revisions = actions.flatMap(({ revision, authorization, completed }) =>
+    [revision, authorization?.revision, completed].filter((each) => each !== undefined),
+  );
+  const source = await readAhead(stream, revisions);
   const views: ActionView[] = [];
   for (const { revision, state, highStakes = false, authorization, completed } of actions) {
     const intent = await bodyAt<'action.intended'>(source, revision);

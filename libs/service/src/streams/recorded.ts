@@ -41,12 +41,12 @@ async function endsErased(ledger: Ledger, stream: string): Promise<boolean> {
 /** Reading through a gap this long costs less than proving one more read. */
 const GAP = 4;
 
-/** The same source, with these revisions, given in order, fetched in runs for `eventAt` to find. */
+/** The same source, with these revisions fetched in runs for `eventAt` to find. */
 export async function readAhead(source: EventSource, revisions: readonly number[]): Promise<EventSource> {
   const wanted = new Set(revisions);
   const held = new Map<number, Recorded>();
   const runs: { from: number; to: number }[] = [];
-  for (const revision of revisions) {
+  for (const revision of [...wanted].sort((a, b) => a - b)) {
     const last = runs.at(-1);
     if (last && revision - last.to <= GAP) last.to = revision;
     else runs.push({ from: revision, to: revision });
