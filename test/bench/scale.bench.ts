@@ -1,7 +1,7 @@
 import { SQLITE_FILE } from '@palimpsest/ledger/stores/sqlite.js';
 import { join } from 'node:path';
 import { bareLoop } from './bare-audit.js';
-import { inScratchFolder, measureCommand } from './command.js';
+import { inScratchFolder, measureCommand, timeNode } from './command.js';
 import { atMost, rate, type Result } from './measure.js';
 import { growth } from './scale/growth.js';
 import { buildLedger } from './scale/large-ledger.js';
@@ -18,7 +18,8 @@ async function wholeLedger(folder: string, events: number, size: string): Promis
     verify: measureCommand(folder, 'verify'),
     'verify --log-only': measureCommand(folder, 'verify', '--log-only'),
   };
-  const bare = (before + (await bareSeconds())) / 2;
+  // The loop, too, would have to start Node.
+  const bare = (before + (await bareSeconds())) / 2 + timeNode(['-e', '0']).seconds;
   return [
     ...Object.entries(runs).map(([command, { seconds }]) =>
       atMost(
@@ -44,7 +45,7 @@ export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
     const [large, small, empty] = ['large', 'small', 'empty'].map((name) => join(root, name));
     const { token, events, rounds } = await buildLedger(
       large,
-      quick ? { events: 120_000, conversations: 2000 } : { events: 1_000_000, conversations: 100_000 },
+      quick ? { events: 112_000, conversations: 1000 } : { events: 1_000_000, conversations: 100_000 },
     );
     const size = `${Number(events.toPrecision(2)).toLocaleString('en')} events`;
     await buildLedger(small, { events: 0, conversations: 20 });

@@ -101,6 +101,21 @@ it.each([
   expect(cli.json('verify').ok).toBe(true);
 });
 
+it('finds the deleted receipts of keys that lie close together and far apart', async () => {
+  await changing(async (ledger) => {
+    for (const [key, count] of [1, 2, 300].entries()) {
+      const events = Array(count).fill({ ...said('x'), body: '{}' });
+      const writes = [{ stream, scope: 'default', expected: 'any', events }];
+      const idempotency = { owner: 'app', key: `${key}`, content: '' };
+      await ledger.append({ actor: 'operator', rules: 1, writes, idempotency });
+    }
+  });
+  sql('DELETE FROM log_receipts');
+  expect(failure().findings).toMatchObject(
+    [8, 10, 310].map((position) => ({ code: 'receipt-missing', position })),
+  );
+});
+
 it('counts every missing body, however few it lists', async () => {
   await changing((ledger) => appendTo(ledger, stream, Array(150).fill(said('x'))));
   sql('DELETE FROM log_bodies WHERE position >= 8');

@@ -1,5 +1,6 @@
 // The table of receipts only says where to look: the log itself shows which event each idempotency key led to.
 import type { IntegrityFinding } from './chain.js';
+import type { Envelope } from './envelope.js';
 import type { Ledger } from './ledger.js';
 import type { Notice } from './notices.js';
 import { claimIn } from './receipts.js';
@@ -8,6 +9,22 @@ import type { StoredLedger } from './stored-ledger.js';
 import { insertRows } from './stores/log-schema.js';
 
 const LISTED = 10;
+/** Reading across so few events costs less than another query. */
+const NEAR = 256;
+
+type Span = { from: number; to: number };
+
+/** Where an audit met idempotency keys. An imported ledger has none, and need not be read again. */
+export class KeyedSpans {
+  readonly all: Span[] = [];
+
+  see({ idempotency, position }: Envelope): void {
+    if (idempotency === undefined) return;
+    const last = this.all.at(-1);
+    if (last && position - last.to < NEAR) last.to = position + 1;
+    else this.all.push({ from: position, to: position + 1 });
+  }
+}
 
 type Mismatch = { due: StoredReceipt; stored?: StoredReceipt };
 
@@ -24,13 +41,15 @@ async function* receiptsDue(log: LogReader, from: number, to: number): AsyncIter
   }
 }
 
-async function* mismatches(log: LogReader): AsyncIterable<Mismatch[]> {
-  for await (const page of receiptsDue(log, 0, await log.size())) {
-    const stored = await log.receipts(page.map(({ id }) => id));
-    const found = page
-      .map((due, at) => ({ due, stored: stored[at] }))
-      .filter(({ due, stored }) => stored?.position !== due.position);
-    if (found.length > 0) yield found;
+async function* mismatches(log: LogReader, spans?: readonly Span[]): AsyncIterable<Mismatch[]> {
+  for (const { from, to } of spans ?? [{ from: 0, to: await log.size() }]) {
+    for await (const page of receiptsDue(log, from, to)) {
+      const stored = await log.receipts(page.map(({ id }) => id));
+      const found = page
+        .map((due, at) => ({ due, stored: stored[at] }))
+        .filter(({ due, stored }) => stored?.position !== due.position);
+      if (found.length > 0) yield found;
+    }
   }
 }
 
@@ -42,10 +61,11 @@ async function isGenuine(log: LogReader, { id, position }: StoredReceipt): Promi
 /** For a log that has been audited. A request that was carried out twice stays a notice for good. */
 export async function checkReceipts(
   ledger: Ledger,
+  keyed?: KeyedSpans,
 ): Promise<{ findings: IntegrityFinding[]; notices: Notice[] }> {
   const { log } = (ledger as StoredLedger).parts.store;
   const [findings, notices]: [IntegrityFinding[], Notice[]] = [[], []];
-  for await (const page of mismatches(log)) {
+  for await (const page of mismatches(log, keyed?.all)) {
     for (const { due, stored } of page) {
       const { position } = due;
       const row = `The row of log_receipts for the idempotency key of event ${position}`;

@@ -4,7 +4,7 @@ import { auditLog } from '@palimpsest/ledger/audit.js';
 import type { IntegrityFinding } from '@palimpsest/ledger/chain.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { openLedger, type OpenOptions } from '@palimpsest/ledger/open.js';
-import { checkReceipts } from '@palimpsest/ledger/receipt-index.js';
+import { checkReceipts, KeyedSpans } from '@palimpsest/ledger/receipt-index.js';
 import { Findings } from '@palimpsest/packet/findings.js';
 import { timeLimits, TimestampChecker } from '@palimpsest/packet/timestamps/check-timestamps.js';
 import {
@@ -73,6 +73,7 @@ async function check(
   const { key, since, onProgress } = options;
   const [replay, violations] = [new Replay(ledger.marks), new Findings()];
   const authority = options.tsaCa === undefined ? undefined : await TimestampChecker.trusting(options.tsaCa);
+  const keyed = new KeyedSpans();
   let carried = 0;
   const pins: TypedEnvelope<'trail.pinned'>[] = [];
   const audit = await auditLog(ledger, {
@@ -84,6 +85,7 @@ async function check(
     onEvent(envelope, leaf) {
       const violation = replay.apply(envelope, leaf.toString('base64'));
       violations.take(violation && ruleFinding(envelope, violation));
+      keyed.see(envelope);
       if (envelope.type === 'checkpoint.timestamped') carried++;
       if (envelope.type === 'trail.pinned') pins.push(envelope as TypedEnvelope<'trail.pinned'>);
     },
@@ -109,7 +111,7 @@ async function check(
     findings.push(...authority.finish());
   }
   const compares = checkProjections !== undefined && findings.length === 0;
-  const receipts = compares ? await checkReceipts(ledger) : undefined;
+  const receipts = compares ? await checkReceipts(ledger, keyed) : undefined;
   if (receipts) findings.push(...receipts.findings, ...(await checkProjections!()));
 
   const ok = findings.length === 0;
