@@ -6,11 +6,10 @@ export async function withProgress<T>(
   label: string,
   work: (report: (done: number, total?: number) => void) => Promise<T>,
 ): Promise<T> {
-  const { getHeapStatistics, setFlagsFromString } = await import('node:v8');
-  // Left alone on a large machine, V8 lets garbage reach four times the live data before it collects.
-  // A small heap is left alone, since it would then be collected many times a second.
+  const { getHeapStatistics } = await import('node:v8');
+  const { limitHeapGrowth } = await import('@palimpsest/service/heap.js');
   const watch = setInterval(() => {
-    if (getHeapStatistics().used_heap_size > LARGE_HEAP) setFlagsFromString('--heap-growing-percent=60');
+    if (getHeapStatistics().used_heap_size > LARGE_HEAP) limitHeapGrowth(60);
   }, 100).unref();
   const { isTTY } = process.stderr;
   let due = Date.now() + QUIET_MS;

@@ -15,11 +15,13 @@ import {
   type Verification,
 } from '@palimpsest/packet/verification.js';
 import { Problem } from '@palimpsest/problem/problem.js';
-import { setFlagsFromString } from 'node:v8';
+import { limitHeapGrowth } from '../heap.js';
 import { checkErasures, wasErasedSince } from '../retention/check.js';
 import { provenTimestamps } from '../operations/timestamps.js';
 import { checkPins } from '../review/pins.js';
 import { beginProjectionCheck } from './check-projections.js';
+
+const EVENTS_FOR_A_TIGHT_HEAP = 250_000;
 
 export type LedgerLocation = Pick<OpenOptions, 'data' | 'keys' | 'store'>;
 
@@ -37,8 +39,6 @@ export async function verifyLedger(
   options: LedgerOptions = {},
 ): Promise<Verification> {
   const { data, keys, store } = location;
-  // Left to itself, V8 lets the heap grow to four times what is in use.
-  setFlagsFromString('--heap-growing-percent=25');
   let ledger: Ledger;
   try {
     ledger = await openLedger({ data, keys, store, audit: true });
@@ -56,6 +56,7 @@ export async function verifyLedger(
 }
 
 async function checkUntilSettled(ledger: Ledger, location: LedgerLocation, options: LedgerOptions) {
+  if ((await ledger.size().catch(() => 0)) >= EVENTS_FOR_A_TIGHT_HEAP) limitHeapGrowth(25);
   for (;;) {
     const projections = options.logOnly ? undefined : await beginProjectionCheck(ledger, location);
     const result = await check(ledger, options, projections?.findings).finally(projections?.stop);
