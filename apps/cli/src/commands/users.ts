@@ -118,7 +118,7 @@ export function defineUsers(program: Command): void {
   const on = (name: string, description: string) =>
     users.command(`${name} <username>`).description(description);
 
-  withTerms(on('create', 'make an account').addOption(roleOption()), 'never')
+  withTerms(on('create', 'make an account').addOption(roleOption()), 'never; an inspector, 90d')
     .option('--name <name>', 'the full name that signatures show (default: the username)')
     .option('--service', 'an app, which has no password and never signs')
     .option(...STDIN)
@@ -136,7 +136,10 @@ export function defineUsers(program: Command): void {
       else await printAccounts(views);
     });
 
-  withTerms(on('grant', 'grant a role').addOption(roleOption().makeOptionMandatory()), 'never')
+  withTerms(
+    on('grant', 'grant a role').addOption(roleOption().makeOptionMandatory()),
+    'never; an inspector, 90d',
+  )
     .option(...REASON)
     .action(
       changing(async (workspace, user, options) =>

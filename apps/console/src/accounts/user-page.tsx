@@ -77,7 +77,7 @@ function User({ account }: { account: AccountView }) {
       onSubmit={change(account, 'grants')}
     >
       <p>A person's role, other than monitor, waits until a second person confirms it.</p>
-      <GrantFields lasts="Optional." />
+      <GrantFields lasts="By default never; an inspector, 90d." />
       <Reason />
     </FormButton>
   );

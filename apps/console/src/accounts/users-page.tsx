@@ -91,7 +91,7 @@ function AddPerson() {
         <Field label="Full name" name="name" hint="As their signatures will show it." required />
         <Field label="Username" name="username" hint="It is never used again." required />
       </div>
-      <GrantFields lasts="Optional." />
+      <GrantFields lasts="By default never; an inspector, 90d." />
       <Reason />
     </FormButton>
   );

@@ -26,7 +26,7 @@ export class NewGrantDto extends ReasonDto implements GrantInput {
   @OneOf(ROLES, 'The role.') role!: Role;
   @Text(SCOPE, optional) scope?: string;
   @Text(CONTRACTS, { ...optional, ...list }) contracts?: string[];
-  @Text(EXPIRES, optional) expires?: string;
+  @Text(`${EXPIRES} By default never; an inspector, 90d.`, optional) expires?: string;
 }
 
 export class NewAccountDto implements AccountInput {
