@@ -51,6 +51,8 @@ async function measureAll(worlds, interfaces, quick: boolean): Promise<Result[]>
     for (const [way, time] of Object.entries(interfaces)) {
       const name = `${feature} (${way})`;
       if (!row[way] || !chosen.test(name)) continue;
+      // At the quick sizes the console's pages are not yet full.
+      const grows = row.grows || (quick && way === 'console');
       const timeIn = async (world) => {
         const input = await row.prepare?.(world);
         await world.workspace.projections.catchUp();
@@ -60,7 +62,7 @@ async function measureAll(worlds, interfaces, quick: boolean): Promise<Result[]>
       // Each command has a process, and so a clock, of its own.
       const each =
         way === 'CLI' && !row.wall ? (all) => Promise.all(all.map(timeIn)) : (all) => inTurn(all, timeIn);
-      const result = await measure(name, quick ? 1 : 2, () => each(worlds.slice(0, row.grows ? 3 : 2))).catch(
+      const result = await measure(name, quick ? 1 : 2, () => each(worlds.slice(0, grows ? 3 : 2))).catch(
         ({ message }) => ({ name, ratio: null, target: TARGET, holds: false, detail: message }),
       );
       results.push(result);
@@ -77,7 +79,7 @@ export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
       hasChromium && launchChromium(),
       startClaudeDouble(FAITHFUL),
     ]);
-    const usual = quick ? 3 : 40;
+    const usual = quick ? 2 : 40;
     const worlds = [];
     try {
       const build = async (size: number, index: number) =>
