@@ -13,8 +13,12 @@ for (const name of ['mkdir', 'writeFile', 'copyFile', 'rename', 'link', 'rm']) {
   const original = fs.promises[name];
   fs.promises[name] = (...args) => original(...args).finally(step);
 }
+// How many writes a stream takes varies from run to run, so only its first counts.
 const { write } = fs;
-fs.write = (...args) => write(...args.slice(0, -1), (...result) => (step(), args.at(-1)(...result)));
+fs.write = (...args) => {
+  fs.write = write;
+  write(...args.slice(0, -1), (...result) => (step(), args.at(-1)(...result)));
+};
 syncBuiltinESMExports();
 
 process.env.SQLITE_USE_URI = '1';
