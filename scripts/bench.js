@@ -1,4 +1,5 @@
 // npm run bench -- [NAME...] [--quick] [--json]
+// With --json, use `npm run -s`: npm otherwise prints its own banner on stdout.
 import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
@@ -42,8 +43,7 @@ async function installPeers() {
   if (PEERS.every((name) => existsSync(`${FOLDER}/node_modules/${name}`))) return;
   console.error('Installing the peers. Their SQLite driver may take a minute to compile.');
   // Shallow, so that the peers' own dependencies do not stand in for the product's.
-  const flags =
-    '--install-strategy=shallow --legacy-peer-deps --no-package-lock --no-audit --no-fund --loglevel=error';
+  const flags = '--install-strategy=shallow --legacy-peer-deps --no-package-lock --no-audit --no-fund';
   const npm = spawn(`npm install --prefix . ${flags}`, { cwd: FOLDER, shell: true, stdio: PROGRESS_ONLY });
   await once(npm, 'close');
 }
