@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFailed, test } from 'vitest';
 import { configuration } from '../e2e/http/story.js';
 import { scratchCli } from '../support/cli.js';
 import { Unpacked } from '../support/packets.js';
@@ -23,10 +23,12 @@ const objects = (count) => `[${'{},'.repeat(count - 1)}{}]`;
 test('a server with 256 MiB of heap takes the worst bodies within its limits, and refuses the rest', async () => {
   const cli = cappedCli();
   const tokens = await prepareLedger(cli);
-  const app = (await serverProcess(cli).start()).client(tokens.app);
+  const server = await serverProcess(cli).start();
+  onTestFailed(() => console.error(server.logged));
+  const app = server.client(tokens.app);
   const note = (data) => app.post(NOTES, `{"type":"noted","data":${data}}`);
   const { status, body } = await note(`"${'x'.repeat(63 * MIB)}"`);
-  expect([status, body.detail]).toEqual([413, expect.stringContaining('heap is under 1 GiB')]);
+  expect([status, body.detail]).toEqual([413, expect.stringContaining('heap is under 2 GiB')]);
 
   // One character beyond Latin-1 doubles the size of the text in memory.
   const content = '€'.padEnd(Number(/(\d+) MiB/.exec(body.detail)[1]) * MIB - 100, 'x');
@@ -37,7 +39,7 @@ test('a server with 256 MiB of heap takes the worst bodies within its limits, an
   expect(burst.filter((reply) => reply.status !== 201 && reply.body.code !== 'overloaded')).toEqual([]);
 
   expect((await note(objects(499_990))).status).toBe(201);
-  expect(await note(objects(5_000_000))).toMatchObject({ status: 413, body: { code: 'too-many-values' } });
+  expect(await note(objects(3_000_000))).toMatchObject({ status: 413, body: { code: 'too-many-values' } });
 });
 
 describe('a command with 256 MiB of heap', () => {

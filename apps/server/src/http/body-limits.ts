@@ -1,8 +1,8 @@
 import { HEAP_BYTES } from '@palimpsest/problem/heap.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 
-/** A body is on the heap several times over while it is recorded, so a heap under 1 GiB lowers both limits. */
-export const MAX_BODY_MIB = Math.floor(Math.min(MAX_JSON_BYTES, HEAP_BYTES / 16) / 2 ** 20);
+/** A body is on the heap several times over while it is recorded, so a heap under 2 GiB lowers both limits. */
+export const MAX_BODY_MIB = Math.floor(Math.min(MAX_JSON_BYTES, HEAP_BYTES / 32) / 2 ** 20);
 export const MAX_BODY_BYTES = MAX_BODY_MIB * 2 ** 20;
 export const MAX_HELD_MIB = 2 * MAX_BODY_MIB;
 

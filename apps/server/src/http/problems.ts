@@ -40,7 +40,7 @@ function asProblem(error: unknown): Problem {
     error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number })?.statusCode;
   if (status === 404) return noRoute();
   if (status === 413) {
-    const lowered = MAX_BODY_BYTES < MAX_JSON_BYTES ? " while the server's heap is under 1 GiB" : '';
+    const lowered = MAX_BODY_BYTES < MAX_JSON_BYTES ? " while the server's heap is under 2 GiB" : '';
     const message = `The body is too large. The limit is ${MAX_BODY_MIB} MiB${lowered}, or 16 KiB without a token.`;
     return new Problem('too-large', 'body-too-large', message, { field: 'body' });
   }
