@@ -11,11 +11,13 @@ export const MAX_DOCUMENT_BYTES = 4 * MiB;
 /** Windows PowerShell redirects output as UTF-16, and marks it so. */
 const MARKED_ENCODINGS: Record<number, string> = { 0xfffe: 'utf-16le', 0xfeff: 'utf-16be' };
 
+export const markedEncoding = (bytes: Uint8Array): string | undefined =>
+  MARKED_ENCODINGS[(bytes[0]! << 8) | bytes[1]!];
+
 /** UTF-8, or what a byte order mark declares. The mark is dropped, and no other encoding is guessed. */
 export function decodeText(bytes: Uint8Array, file: string): string {
-  const encoding = MARKED_ENCODINGS[(bytes[0]! << 8) | bytes[1]!] ?? 'utf-8';
   try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    const text = new TextDecoder(markedEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
     if (!text.includes('\0')) return text;
   } catch {
     // Refused below.

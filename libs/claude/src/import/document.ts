@@ -1,22 +1,22 @@
-import { isUtf8 } from 'node:buffer';
 import { jsonFault } from '@palimpsest/document/json.js';
-import { textToParse } from '@palimpsest/json/text-to-parse.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { Fields } from '../fields.js';
 import { tryParse } from '../parse.js';
+import { chunksOf } from './chunks.js';
 import type { Line } from './format.js';
-import { atLine, chunksOf, lineProblem, type ReadOptions } from './lines.js';
+import { atLine, lineProblem, type ReadOptions, textOf } from './lines.js';
 
 /** A list, or an object that is spread over lines: JSON Lines begins with neither. */
-const DOCUMENT_START = /^\s*(\[|\{\s*\n)/;
+const DOCUMENT_START = /^\s*(\[|\{\s*[\r\n])/;
 const SESSION_FIELD = /"(processed_at|next_page|agent)"\s*:|"type"\s*:\s*"(user|agent|session|span)\./;
 
 /** A session that was saved as one JSON document, as a single line. Undefined for any other file. */
-export async function readDocument(file: string, options: ReadOptions): Promise<Line | undefined> {
+export async function readSessionDocument(file: string, options: ReadOptions): Promise<Line | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of chunksOf(file, options.length)) {
+  let fileBytes = 0;
+  for await (const chunk of chunksOf(file, { ...options, onBytes: (count) => (fileBytes += count) })) {
     const opening = size === 0 ? chunk.toString() : undefined;
     if (opening !== undefined && !(DOCUMENT_START.test(opening) && SESSION_FIELD.test(opening)))
       return undefined;
@@ -26,10 +26,8 @@ export async function readDocument(file: string, options: ReadOptions): Promise<
     throw lineProblem(file, 1, `a JSON document may be ${limit} at most. Save it as JSON Lines.`);
   }
   if (size === 0) return undefined;
-  options.onBytes?.(size);
-  const bytes = Buffer.concat(chunks);
-  if (!isUtf8(bytes)) throw lineProblem(file, 1, 'it is not valid UTF-8. Save the file as UTF-8.');
-  const text = atLine(file, 1, () => textToParse('it', bytes)).replace(/^\ufeff/, '');
+  options.onBytes?.(fileBytes);
+  const text = textOf(file, 1, Buffer.concat(chunks)).replace(/^\ufeff/, '');
   const raw = atLine(file, 1, () => tryParse(text, 'it'));
   if (!raw) {
     const { line, reason } = await jsonFault(text);

@@ -1,24 +1,20 @@
 import { isUtf8 } from 'node:buffer';
-import { createReadStream } from 'node:fs';
-import { unreadable } from '@palimpsest/document/text.js';
 import { textToParse } from '@palimpsest/json/text-to-parse.js';
 import { MAX_JSON_BYTES } from '@palimpsest/json/limits.js';
 import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { isObject, type Fields } from '../fields.js';
 import { tryParse } from '../parse.js';
+import { chunksOf, type ChunkOptions } from './chunks.js';
 import type { Line } from './format.js';
 
-export interface ReadOptions {
+export interface ReadOptions extends ChunkOptions {
   warn: (message: string) => void;
-  /** Told how many more bytes have been read. */
-  onBytes?: (count: number) => void;
-  /** Read only this many bytes, so that two passes over a growing file see the same lines. */
-  length?: number;
 }
 
 const NEWLINE = 0x0a;
-const CHUNK_BYTES = 64 * 1024;
+const RETURN = 0x0d;
+const SPACE = 0x20;
 
 export const lineProblem = (file: string, line: number, reason: string, details = {}): Problem =>
   new Problem('invalid', 'invalid-line', `${file}, line ${line}: ${reason}`, { ...details, file, line });
@@ -50,7 +46,7 @@ export async function* readLines(file: string, options: ReadOptions): AsyncGener
     return bytes;
   };
 
-  for await (const chunk of chunksOf(file, options.length)) {
+  for await (const chunk of withNewlines(chunksOf(file, options))) {
     const lines: Line[] = [];
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
@@ -61,7 +57,6 @@ export async function* readLines(file: string, options: ReadOptions): AsyncGener
       start = end + 1;
     }
     hold(chunk.subarray(start));
-    options.onBytes?.(chunk.length);
     yield lines;
   }
 
@@ -74,19 +69,28 @@ export async function* readLines(file: string, options: ReadOptions): AsyncGener
   if (last) yield [last];
 }
 
-export async function* chunksOf(file: string, length = Infinity): AsyncGenerator<Buffer> {
-  if (length === 0) return;
-  try {
-    yield* createReadStream(file, { end: length - 1, highWaterMark: CHUNK_BYTES });
-  } catch (error) {
-    throw unreadable(file, error);
+/** Rewrites each CR as LF, in place. The LF of a CRLF becomes a space, so that lines keep their numbers. */
+async function* withNewlines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let afterReturn = false;
+  for await (const chunk of chunks) {
+    if (afterReturn && chunk[0] === NEWLINE) chunk[0] = SPACE;
+    afterReturn = chunk.at(-1) === RETURN;
+    for (let at = chunk.indexOf(RETURN); at !== -1; at = chunk.indexOf(RETURN, at + 1)) {
+      chunk[at] = NEWLINE;
+      if (chunk[at + 1] === NEWLINE) chunk[at + 1] = SPACE;
+    }
+    yield chunk;
   }
 }
 
+export function textOf(file: string, line: number, bytes: Buffer): string {
+  if (!isUtf8(bytes)) throw lineProblem(file, line, 'it is not valid UTF-8. Save the file as UTF-8.');
+  return atLine(file, line, () => textToParse('it', bytes));
+}
+
 function parseLine(file: string, number: number, bytes: Buffer): Line | undefined {
-  if (!isUtf8(bytes)) throw lineProblem(file, number, 'it is not valid UTF-8. Save the file as UTF-8.');
-  // Trimming takes a byte order mark and a carriage return too.
-  const text = atLine(file, number, () => textToParse('it', bytes)).trim();
+  // Trimming takes a byte order mark too.
+  const text = textOf(file, number, bytes).trim();
   if (text === '') return undefined;
   const raw = atLine(file, number, () => tryParse(text, 'it'));
   if (raw && isObject(raw.value)) return { number, raw: raw as RawJson<Fields> };
@@ -95,7 +99,6 @@ function parseLine(file: string, number: number, bytes: Buffer): Line | undefine
 
 function adviceFor(text: string): string {
   if (text.startsWith('[')) return 'Write one object a line, not a JSON array.';
-  if (text.includes('}\r{')) return 'Its lines end in CR alone: save it with LF or CRLF.';
   return 'A transcript or an exchange log has one JSON object a line: repair the line or remove it.';
 }
 

@@ -23,18 +23,43 @@ const said = (uuid, content) => ({
   message: user(content),
 });
 const clean = jsonLines([said('1', 'one'), said('2', 'é 山 👋 \u0000 \\ " JSON at position 0')]);
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
 const stepsOf = ({ entries }) =>
   entries.map(({ conversation, steps }) => stringify([conversation.key, steps]));
 
 test.each([
   ['a byte order mark', `\ufeff${clean}`],
   ['CRLF', clean.replaceAll('\n', '\r\n')],
+  ['CR alone', clean.replaceAll('\n', '\r')],
+  ['UTF-16 with CRLF', utf16(clean.replaceAll('\n', '\r\n'))],
+  ['big-endian UTF-16', utf16(clean).swap16()],
   ['blank lines', `\n${clean.replaceAll('\n', '\n \n')}`],
   ['no last newline', clean.trimEnd()],
   ['every line twice', clean + clean],
 ])('%s changes nothing', async (_, content) => {
   const read = await readContent(content, 'copy.jsonl');
   expect([stepsOf(read), read.warnings]).toEqual([stepsOf(await readContent(clean)), []]);
+});
+
+test('UTF-16 is read across chunks, and may be cut anywhere', async () => {
+  const file = join(scratchFolder(), 'wide.jsonl');
+  for (const words of ['👋'.repeat(20_000), `a${'👋'.repeat(20_000)}`]) {
+    const bytes = utf16(jsonLines([said('1', 'one'), said('2', words)]));
+    writeFileSync(file, bytes);
+    let counted = 0;
+    const { branches } = await readSource(file, { onBytes: (count) => (counted += count) });
+    expect([branches, counted]).toEqual([[['one', words]], bytes.length]);
+    for (const length of [1000, 1001, 1002, 1003]) {
+      const { branches, warnings } = await readSource(file, { length });
+      expect([branches, warnings]).toEqual([[['one']], [expect.stringMatching(/line 2: .*cut short/)]]);
+    }
+  }
+});
+
+test('a session that is one document may be UTF-16, with CR alone', async () => {
+  const events = [{ type: 'user.message', id: 'e', content: 'é 👋' }];
+  const { branches } = await readContent(utf16(JSON.stringify({ events }, null, 2).replaceAll('\n', '\r')));
+  expect(branches).toEqual([['é 👋']]);
 });
 
 test('a last line cut at any byte is left, with a warning', async () => {
@@ -53,7 +78,9 @@ test.each([
   [`${clean}{"type":"user"}\n`, /line 3: message\.content must be/],
   [`${clean}${'['.repeat(1000)}\n`, /line 3: it nests deeper/],
   [Buffer.from(clean, 'latin1'), /line 2: it is not valid UTF-8/],
-  [Buffer.from(`\ufeff${clean}`, 'utf16le'), /line 1: it is not valid UTF-8/],
+  [utf16(clean.replace('one', '\ud83d')), /source\.jsonl is marked as UTF-16, but is not valid/],
+  [`${clean}[]\n`.replaceAll('\n', '\r'), /line 3: it is not a JSON object/],
+  [`${' '.repeat(65_535)}\r\n\r\n[]\r\n`, /line 3: it is not a JSON object/],
   ['{"level":"info"}\n', /source\.jsonl is of no known format/],
 ])('refuses broken file %#', async (content, message) => {
   await expect(readContent(content)).rejects.toMatchObject({

@@ -4,13 +4,11 @@ import { unreadable } from '@palimpsest/document/text.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { Entry } from '../step.js';
 import { claudeCode } from './claude-code.js';
-import { readDocument } from './document.js';
+import { readSessionDocument } from './document.js';
 import { exchangeLog } from './exchange-log.js';
 import type { Format, Line } from './format.js';
 import { atLine, readLines, type ReadOptions } from './lines.js';
 import { managedAgents } from './managed-agents.js';
-
-export type { ReadOptions };
 
 const FORMATS: Format[] = [managedAgents, claudeCode, exchangeLog];
 const MOST_UNRECOGNISED_LINES = 100;
@@ -61,7 +59,7 @@ export async function* readEntries(file: string, options: ReadOptions): AsyncGen
   let read: ((line: Line) => Entry[]) | undefined;
   let waiting: Line[] = [];
   let isEmpty = true;
-  const document = await readDocument(file, options);
+  const document = await readSessionDocument(file, options);
   for await (const lines of document ? [[document]] : readLines(file, options)) {
     waiting = waiting.concat(lines);
     const reader = (read ??= formatOf(waiting)?.open(context));
