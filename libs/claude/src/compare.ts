@@ -39,7 +39,7 @@ export function configurationPrint({ model, platform, system, tools }: Configura
   return digest(parts.join());
 }
 
-const digest = (text: string): string => hash('sha256', text, 'base64');
+export const digest = (text: string): string => hash('sha256', text, 'base64');
 
 function canonical(raw: RawJson, isData: boolean): string {
   const { text } = raw;

@@ -2,7 +2,7 @@ import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { hasCode, invalidField } from '@palimpsest/problem/problem.js';
 import { withoutCredentials } from './credentials.js';
 import { succeeded, type Answer } from './failure.js';
-import { isObject, textAt, valueAt } from './fields.js';
+import { isObject, textAt, valueAt, isStrings } from './fields.js';
 import { checkContent, checkMessage, type Exchange, type Message } from './message.js';
 import { tryParse } from './parse.js';
 import { assembleStream } from './sse.js';
@@ -83,6 +83,3 @@ export const asksForSummary = (request: RawJson): boolean => isObject(request.ge
 /** The response that a request to a server-held thread goes on from. */
 export const previousMessageId = (request: RawJson): string | undefined =>
   textAt(request.get('thread')?.value, 'previous_message_id');
-
-const isStrings = (value: unknown): value is string[] =>
-  Array.isArray(value) && value.every((item) => typeof item === 'string');

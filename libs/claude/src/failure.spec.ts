@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import { assistant, text, unsigned } from '../../../test/support/claude-history.js';
-import { answerText, blockProblems, classifyAttempt, judgeControl } from './failure.js';
+import { judgeControl } from './controls.js';
+import { answerText, blockProblems, classifyAttempt } from './failure.js';
 
 const ok = (response) => ({ status: 200, response: RawJson.of(response) });
 const refused = (status, error_code, message = '') => ({

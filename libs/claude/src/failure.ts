@@ -1,14 +1,14 @@
 import type { RawJson } from '@palimpsest/json/raw-json.js';
-import { listAt, textAt, valueAt } from './fields.js';
+import { textAt } from './fields.js';
 import {
   blocksOf,
-  compactionBlockOf,
   isSummaryBlock,
   messageOf,
   rawBlocksOf,
   type Message,
+  summaryText,
+  textsOf,
 } from './message.js';
-import type { Control } from './request.js';
 
 /** What Claude answered. The status is 0 where no HTTP response arrived. */
 export interface Answer {
@@ -58,7 +58,7 @@ export function classifyAttempt(answer: Answer): Attempt {
   };
 }
 
-function classifyError(answer: Answer): Failure {
+export function classifyError(answer: Answer): Failure {
   const { status } = answer;
   const detail = describeError(answer);
   // Below 400 it is a lost connection, or an error inside a stream.
@@ -93,50 +93,6 @@ export function blockProblems(message: Message): string[] {
   return problems;
 }
 
-export interface ControlResult {
-  outcome: 'pass' | 'fail' | 'error';
-  detail: string;
-}
-
-const BINDING_MISMATCH = /bound to a different|prefix[_ ]mismatch|binding[_ ](mismatch|check)/i;
-/** An API without the controls names their fields too, when it refuses them. */
-const UNKNOWN_FIELD = /extra inputs|not permitted|not supported|unexpected value/i;
-
-export function judgeControl(control: Control, answer: Answer): ControlResult {
-  const message = errorMessageOf(answer);
-  const mismatch = answer.status === 400 && BINDING_MISMATCH.test(message) && !UNKNOWN_FIELD.test(message);
-  if (control === 'negative') {
-    if (mismatch) return { outcome: 'pass', detail: 'The API refused thinking behind an altered message.' };
-    if (!succeeded(answer)) return { outcome: 'error', detail: describeError(answer) };
-    return {
-      outcome: 'fail',
-      detail: 'The API accepted an altered history, so the positive control shows nothing.',
-    };
-  }
-  if (!succeeded(answer)) {
-    const refused =
-      mismatch || classifyError(answer).outcome === 'serialisation' || /invalid .?signature/i.test(message);
-    return { outcome: refused ? 'fail' : 'error', detail: describeError(answer) };
-  }
-  if (!Array.isArray(valueAt(answer.response?.value, 'input_transformations'))) {
-    return {
-      outcome: 'error',
-      detail: 'The response has no input_transformations, so the fate of kept thinking is unknown.',
-    };
-  }
-  const changes = transformationsOf(answer.response);
-  if (changes.length === 0)
-    return { outcome: 'pass', detail: 'The API accepted the kept thinking unchanged.' };
-  const unbound = changes.some((type) => type.startsWith('thinking_'));
-  return {
-    outcome: unbound ? 'fail' : 'error',
-    detail: `The API reported: ${[...new Set(changes)].join(', ')}.`,
-  };
-}
-
-export const droppedThinking = (response: RawJson | undefined): boolean =>
-  transformationsOf(response).includes('thinking_dropped');
-
 /** A probe's answer. One that was cut short or refused is no answer. */
 export function answerText(answer: Answer): { text: string } | { error: string } {
   if (!succeeded(answer)) return { error: describeError(answer) };
@@ -149,22 +105,14 @@ export function answerText(answer: Answer): { text: string } | { error: string }
   return { text };
 }
 
-export function summaryText(message: Message): string {
-  return textAt(compactionBlockOf(message), 'content') ?? textsOf(message).join('\n');
-}
-
-const textsOf = (message: Message): string[] =>
-  blocksOf(message).flatMap((block) => (block.type === 'text' ? (textAt(block, 'text') ?? []) : []));
-const transformationsOf = (response: RawJson | undefined): string[] =>
-  listAt(response?.value, 'input_transformations').map((entry) => textAt(entry, 'type') ?? 'unknown');
 const stopReasonOf = ({ response }: Answer): string => textAt(response?.value, 'stop_reason') ?? 'none';
 const errorCodeOf = ({ response }: Answer): string | undefined =>
   textAt(response?.value, 'error', 'details', 'error_code');
 /** Bedrock gives its message at the top level. */
-const errorMessageOf = ({ response }: Answer): string =>
+export const errorMessageOf = ({ response }: Answer): string =>
   textAt(response?.value, 'error', 'message') ?? textAt(response?.value, 'message') ?? '';
 
-function describeError(answer: Answer): string {
+export function describeError(answer: Answer): string {
   const code = errorCodeOf(answer) ?? textAt(answer.response?.value, 'error', 'type');
   const message = errorMessageOf(answer).slice(0, 1000).toWellFormed();
   const what = answer.status === 0 ? 'No whole response arrived' : `The API answered ${answer.status}`;

@@ -1,6 +1,6 @@
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
-import { isObject } from './fields.js';
+import { isObject, textAt } from './fields.js';
 
 export interface Block {
   type: string;
@@ -58,6 +58,14 @@ export function withBlocks(message: Message, more: readonly RawJson[]): Message 
 
 export const compactionBlockOf = (message: Message): Block | undefined =>
   blocksOf(message).findLast(isSummaryBlock);
+
+/** A message's summary if it has a compaction block, and otherwise its text. */
+export function summaryText(message: Message): string {
+  return textAt(compactionBlockOf(message), 'content') ?? textsOf(message).join('\n');
+}
+
+export const textsOf = (message: Message): string[] =>
+  blocksOf(message).flatMap((block) => (block.type === 'text' ? (textAt(block, 'text') ?? []) : []));
 
 /** A compaction block without content records a failure, and replaces nothing. */
 export function isSummaryBlock(block: unknown): boolean {

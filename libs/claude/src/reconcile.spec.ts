@@ -13,7 +13,8 @@ import {
 } from '../../../test/support/claude-history.js';
 import { messagePrint } from './compare.js';
 import { parseExchange } from './exchange.js';
-import { advance, reconcile, viewOf } from './reconcile.js';
+import { advance, viewOf } from './history-view.js';
+import { reconcile } from './reconcile.js';
 
 const turn = (messages, reply, request = {}) => ({
   request: { model: 'm', messages, ...request },

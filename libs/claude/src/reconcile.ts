@@ -2,15 +2,14 @@ import { RawJson } from '@palimpsest/json/raw-json.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { indexes } from './align.js';
 import { configurationPrint, messagePrint } from './compare.js';
+import { droppedThinking } from './controls.js';
 import { asksForSummary, messagesSent, previousMessageId } from './exchange.js';
-import { classifyAttempt, droppedThinking, succeeded } from './failure.js';
+import { classifyAttempt, succeeded } from './failure.js';
 import { listAt, textAt, valueAt } from './fields.js';
 import { akin, Follower, splitAtLastBlock } from './follow-request.js';
 import { summaryIn, type HistoryView } from './history-view.js';
 import { isSummaryBlock, messageOf, rawBlocksOf, type Configuration, type Exchange } from './message.js';
-import type { Step } from './step.js';
-
-export { advance, viewOf, type HistoryView } from './history-view.js';
+import { type Step, note } from './step.js';
 
 type ExchangeStep = Extract<Step, { kind: 'exchange' }>;
 
@@ -177,4 +176,3 @@ const withoutContent = (call: ExchangeStep): Step => ({
   ...call,
   response: call.response?.with({ content: undefined }),
 });
-const note = (about: string, record: RawJson): Step => ({ kind: 'note', about, record });

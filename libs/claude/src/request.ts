@@ -2,13 +2,13 @@ import { RawJson } from '@palimpsest/json/raw-json.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { withoutCredentials } from './credentials.js';
 import { holdsThinking, restate } from './cut.js';
-import { isObject, listAt, textAt, valueAt } from './fields.js';
+import { isObject, listAt, textAt, valueAt, isStrings } from './fields.js';
 import { blocksOf, messageOf, rawBlocksOf, withBlocks, type Configuration, type Message } from './message.js';
 import { pairToolCalls } from './tool-calls.js';
 
 /** Raise it whenever the same input would give another request: it makes open candidates stale. */
 export const BUILDER_VERSION = 1;
-export const MAX_INSTRUCTIONS_LENGTH = 16_384;
+const MAX_INSTRUCTIONS_LENGTH = 16_384;
 export const CONTROL_PROMPT = 'Reply with the single word OK.';
 
 const ON_DEMAND_BETA = 'compact-2026-09-04';
@@ -102,7 +102,7 @@ export function checkParameters(raw: RawJson, field = 'parameters'): RawJson {
       'holds an authorization_token, which would be stored. Leave it out.',
     );
   const { betas, max_tokens: maxTokens } = parameters;
-  if (betas != null && !(Array.isArray(betas) && betas.every((beta) => typeof beta === 'string'))) {
+  if (betas != null && !isStrings(betas)) {
     throw invalidField(`${field}.betas`, 'must be a list of strings.');
   }
   if (maxTokens != null && !(Number.isSafeInteger(maxTokens) && Number(maxTokens) > 0)) {

@@ -36,14 +36,14 @@ export function assembleStream(text: string): AssembledStream {
   let started = false;
   // Applied once, at the end: each copy of the message costs its whole length.
   const changes = new Map<string, unknown>();
-  const totals = new Map<string, RawJson>();
+  const usageTotals = new Map<string, RawJson>();
   let drafts: Draft[] = [];
   const leftOut: Draft[] = [];
   const assemble = (): RawJson =>
     message.with({
       ...Object.fromEntries(changes),
       ...(changes.has('usage') && {
-        usage: (message.get('usage') ?? RawJson.of({})).with(Object.fromEntries(totals)),
+        usage: (message.get('usage') ?? RawJson.of({})).with(Object.fromEntries(usageTotals)),
       }),
       content: drafts.map(blockOf),
       ...(leftOut.length > 0 && { incomplete_content: leftOut.map(incompleteBlockOf) }),
@@ -82,10 +82,10 @@ export function assembleStream(text: string): AssembledStream {
         if (valueAt(event.value, 'incomplete')) leftOut.push(...drafts.splice(drafts.indexOf(draftAt()), 1));
         break;
       case 'message_delta':
-        for (const [key, member] of given(event.get('delta'))) changes.set(key, member);
-        for (const [key, member] of given(event))
+        for (const [key, member] of nonNullMembers(event.get('delta'))) changes.set(key, member);
+        for (const [key, member] of nonNullMembers(event))
           if (key !== 'type' && key !== 'delta') changes.set(key, member);
-        for (const [key, member] of given(event.get('usage'))) totals.set(key, member);
+        for (const [key, member] of nonNullMembers(event.get('usage'))) usageTotals.set(key, member);
         break;
       case 'message_stop':
         if (!started)
@@ -150,6 +150,6 @@ function incompleteBlockOf({ start, fields, inputJson }: Draft): RawJson {
   return start.with({ ...fields, type, input: undefined, partial_json: partialJson });
 }
 
-/** Usage counters are totals so far, and null where they do not apply. */
-const given = (raw: RawJson | undefined): [string, RawJson][] =>
+/** A `message_delta` has null for what does not apply, which must not replace an earlier value. */
+const nonNullMembers = (raw: RawJson | undefined): [string, RawJson][] =>
   [...(raw?.members() ?? [])].filter(([, member]) => member.text !== 'null');

@@ -77,6 +77,8 @@ export type Step = (
   | { kind: 'note'; about: string; record: RawJson; holds?: 'usage' | 'grader-usage' | 'agent' }
 ) & { occurredAt?: string };
 
+export const note = (about: string, record: RawJson): Step => ({ kind: 'note', about, record });
+
 export interface SourceConversation {
   source: 'claude-code' | 'exchange-log' | 'managed-agents';
   /** The same for every copy of the file, however it is named and however far it has grown. */

@@ -12,7 +12,7 @@ export type Complain = (path: Path, reason: string) => Problem;
 /** How far aliases may multiply a file, were each to stand for the whole of it. */
 const MAX_EXPANDED_BYTES = 100 * MAX_DOCUMENT_BYTES;
 
-export function pathName(path: Path): string {
+function pathName(path: Path): string {
   return path
     .map((key, index) => (typeof key === 'number' ? `[${key}]` : index > 0 ? `.${key}` : key))
     .join('');

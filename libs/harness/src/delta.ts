@@ -4,6 +4,7 @@ import { operator } from '@palimpsest/service/caller.js';
 import { listRuns, resolveRun, stateOf } from '@palimpsest/service/runs/resolve.js';
 import type { Workspace } from '@palimpsest/service/workspace.js';
 import { isDeepStrictEqual } from 'node:util';
+import { isObject } from '@palimpsest/claude/fields.js';
 import { readPlan } from './score/record.js';
 import type { Plan, RecordedPlan } from './suite/suite.js';
 
@@ -30,12 +31,9 @@ const PAPERWORK =
 const REPORTING = /^(?:name|provenance|thresholds|notApplicable|drills)\b/;
 const CONFIGURATION = /^(?:model|platform|system|tools|builder|contract)\b/;
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 function differences(before: unknown, after: unknown, what: string, depth: number): Difference[] {
   if (isDeepStrictEqual(before, after)) return [];
-  if (depth === 0 || !isRecord(before) || !isRecord(after)) return [{ what, before, after }];
+  if (depth === 0 || !isObject(before) || !isObject(after)) return [{ what, before, after }];
   return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
     differences(before[key], after[key], what ? `${what}.${key}` : key, depth - 1),
   );

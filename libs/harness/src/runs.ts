@@ -21,7 +21,7 @@ import { digestOver, signatureAt } from '@palimpsest/service/signatures/sign.js'
 import { bodyAt, bodyOf, eventAt, storedEvents } from '@palimpsest/service/streams/recorded.js';
 import type { Workspace } from '@palimpsest/service/workspace.js';
 import { buildCard } from './card/build.js';
-import type { Card, Standing } from './card/card.js';
+import { type Card, type Standing, isUnmet } from './card/card.js';
 import { figuresOf } from './card/figures.js';
 import { readRecord } from './score/record.js';
 import { probeId, scoreProbes } from './score/score.js';
@@ -129,9 +129,7 @@ export async function recordScore({ ledger, streams }: Workspace, run: RunRef): 
     const record = await readRecord(ledger, run.stream);
     const { outcome, ...body } = figuresOf(record, scoreProbes(record));
     if (score && (await bodyAt(transaction, score.revision)).text === stringify(body)) return;
-    const unmet = body.criteria.filter(
-      (each) => each.outcome === 'fail' || each.outcome === 'not-run',
-    ).length;
+    const unmet = body.criteria.filter(isUnmet).length;
     transaction.record({
       type: 'run.scored',
       outcome,

@@ -1,7 +1,9 @@
 import type { Message } from '@palimpsest/claude/message.js';
 
+export type Scalar = string | number | boolean;
+
 /** A fact's value. A number too large for a double is carried as its digits. */
-export type FactValue = string | number | boolean | null | (string | number)[];
+export type FactValue = Scalar | null | (string | number)[];
 
 /** A value for one of a contract's fields. */
 export interface FactInput {

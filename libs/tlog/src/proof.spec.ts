@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { hasSharedData, sharedData } from '../../../test/support/shared-data.js';
 import { leafHash } from './hash.js';
-import { checkConsistency, checkInclusion, proveConsistency, proveInclusion, rootAt } from './proof.js';
-import { Frontier } from './tree.js';
+import { checkConsistency, checkInclusion, proveConsistency, proveInclusion } from './proof.js';
+import { Frontier, joinSubtrees, subtrees } from './tree.js';
 
 const sha256 = (...parts) => createHash('sha256').update(Buffer.concat(parts)).digest();
 
@@ -21,6 +21,7 @@ const sizes = leaves.map((_, at) => at + 1);
 const treeOf = (size) => ({ size, root: treeHash(leaves.slice(0, size)) });
 const read = async (nodes) =>
   nodes.map(({ level, index }) => treeHash(leaves.slice(index * 2 ** level, (index + 1) * 2 ** level)));
+const rootAt = async (size, read) => joinSubtrees(await read(subtrees(0, size)));
 
 const spoiled = (proof) => [
   ...proof.map((hash, at) => proof.with(at, sha256(hash))),

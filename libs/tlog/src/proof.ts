@@ -63,11 +63,6 @@ async function hashPaths(paths: readonly Span[][], read: ReadNodes): Promise<Buf
 
 const outOfRange = (message: string): Problem => new Problem('invalid', 'proof-out-of-range', message);
 
-/** The root of the first `size` leaves. Reads O(log n) nodes. */
-export async function rootAt(size: number, read: ReadNodes): Promise<Buffer> {
-  return joinSubtrees(await read(subtrees(0, size)));
-}
-
 /** An audit path (RFC 6962, 2.1.1) for each index. Reads O(log n) nodes for each, in one batch. */
 export async function proveInclusion(
   indexes: readonly number[],

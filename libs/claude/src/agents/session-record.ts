@@ -2,9 +2,9 @@ import { RawJson } from '@palimpsest/json/raw-json.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { messagePrint } from '../compare.js';
 import { isObject, textAt, valueAt } from '../fields.js';
-import { utcTime } from '../import/format.js';
 import { checkContent, messageOf } from '../message.js';
-import type { SourceConversation, Step } from '../step.js';
+import { type SourceConversation, type Step, note } from '../step.js';
+import { utcTime } from '../time.js';
 import { type Permission, permissionOf } from './permission.js';
 
 /** What an event means for a tool call, which is known by the id of the event that made it. */
@@ -81,8 +81,6 @@ export function eventRecord(raw: RawJson, field: string): SessionRecord | undefi
   const id = textAt(raw.value, 'id') ?? (time ? `${time}:${print}` : required(raw, 'id', field));
   return { id, print, raw, occurredAt: utcTime(time), ...meaningOf(raw, type, id, field) };
 }
-
-const note = (about: string, record: RawJson): Step => ({ kind: 'note', about, record });
 
 function meaningOf(raw: RawJson, type: string, id: string, field: string): Meaning {
   const event = raw.value;

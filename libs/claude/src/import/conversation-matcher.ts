@@ -1,5 +1,4 @@
-import { hash } from 'node:crypto';
-import { messagePrint } from '../compare.js';
+import { messagePrint, digest } from '../compare.js';
 import { asksForSummary, messagesSent } from '../exchange.js';
 import { succeeded } from '../failure.js';
 import { textAt } from '../fields.js';
@@ -84,8 +83,6 @@ export class ConversationMatcher<T extends { view: HistoryView }> {
     return this.byClue.get(clue ?? '') ?? [];
   }
 }
-
-const digest = (text: string): string => hash('sha256', text, 'base64');
 
 export function summaryClue(message: Message | undefined): string | undefined {
   const text = message && textAt(compactionBlockOf(message), 'content');

@@ -1,7 +1,6 @@
-import { hash } from 'node:crypto';
 import { RawJson } from '@palimpsest/json/raw-json.js';
 import { sharedLength } from '../align.js';
-import { messagePrint } from '../compare.js';
+import { messagePrint, digest } from '../compare.js';
 import { asksForSummary, parseExchange, previousMessageId } from '../exchange.js';
 import { succeeded } from '../failure.js';
 import { textAt } from '../fields.js';
@@ -46,8 +45,7 @@ class ExchangeLogReader {
     const responseId = succeeded(exchange) ? textAt(exchange.response?.value, 'id') : undefined;
     // A response has an id of its own, so the same line again is the same call, logged twice.
     const known = this.answeredLines.size;
-    if (responseId && this.answeredLines.add(hash('sha256', line.raw.text, 'base64')).size === known)
-      return [];
+    if (responseId && this.answeredLines.add(digest(line.raw.text)).size === known) return [];
 
     const { tracked, steps } = this.find(exchange, line.number) ?? this.start(exchange);
     for (const step of steps) apply(tracked.view, step);

@@ -1,7 +1,6 @@
 import type { RawJson } from '@palimpsest/json/raw-json.js';
-import { summaryText } from '../failure.js';
 import { textAt, type Fields } from '../fields.js';
-import type { Message } from '../message.js';
+import { type Message, summaryText } from '../message.js';
 import { isFromHarness, userMessageIn } from './transcript-lines.js';
 
 interface Item {

@@ -1,9 +1,8 @@
 import type { RawJson } from '@palimpsest/json/raw-json.js';
-import { summaryText } from '../failure.js';
 import { listAt, textAt, valueAt, type Fields } from '../fields.js';
-import { rawBlocksOf, type Message } from '../message.js';
+import { rawBlocksOf, type Message, summaryText } from '../message.js';
 import type { SourceConversation, Step } from '../step.js';
-import { utcTime } from './format.js';
+import { utcTime } from '../time.js';
 import { PromptQueue } from './prompt-queue.js';
 import { TranscriptBranch, type Slot } from './transcript-branch.js';
 import {

@@ -4,7 +4,7 @@ import { counted } from '@palimpsest/domain/describe.js';
 import { type Pair, pairedCost } from '@palimpsest/service/cost/paired.js';
 import type { RunRecord } from '../score/record.js';
 import { type Scored, scoreProbes } from '../score/score.js';
-import { trialName } from '../suite/suite.js';
+import { trialLabel } from '../suite/suite.js';
 import { GATE_TASK, THINKING_TASK } from '../suite/tasks.js';
 import type { Card, Standing } from './card.js';
 import { figuresOf } from './figures.js';
@@ -21,7 +21,7 @@ function pairsOf({ plan, trials, replies }: RunRecord): Pair[] {
       else if (meta.task !== THINKING_TASK)
         (turns[meta.task] ??= { uncompacted: [], compacted: [] })[meta.side].push(...billed);
     }
-    return { name: `t${trial + 1}: ${trialName(placement)}`, overhead, turns };
+    return { name: trialLabel(trial, placement), overhead, turns };
   });
 }
 

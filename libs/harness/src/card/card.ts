@@ -19,6 +19,8 @@ export interface Criterion {
   outcome: 'pass' | 'fail' | 'not-run' | 'not-applicable';
 }
 
+export const isUnmet = ({ outcome }: Criterion): boolean => outcome === 'fail' || outcome === 'not-run';
+
 export interface RowResult extends Paired {
   row: Row;
   title: string;

@@ -1,5 +1,5 @@
 import type { Check } from '../score/record.js';
-import { type Measure, MEASURES, type RecordedPlan, ROW_NAMES, ROWS } from '../suite/suite.js';
+import { type Measure, MEASURES, type RecordedPlan, ROW_NAMES, ROWS, MEASURE_NAMES } from '../suite/suite.js';
 import type { Criterion, Figures } from './card.js';
 import { fraction, percent, type Proportion, proportion, threshold } from './proportion.js';
 
@@ -43,7 +43,7 @@ export function criteriaOf(
   const planned = drills.length + more.checks.length;
   const undecided = rows.reduce((sum, row) => sum + row.undecided, 0);
   return [
-    ...(Object.keys(MEASURES) as Measure[]).map(ofMeasure),
+    ...MEASURE_NAMES.map(ofMeasure),
     ...rows.map(({ row, title, compacted, notApplicable: reason }) =>
       criterion(`row:${row}`, title, compacted, { least: thresholds.rows[row] }, reason),
     ),

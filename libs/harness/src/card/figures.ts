@@ -5,19 +5,17 @@ import { probeId, type Scored } from '../score/score.js';
 import {
   LABEL_FAMILIES,
   type Measure,
-  MEASURES,
   POSITIONS,
   ROW_NAMES,
   ROWS,
   type Trial,
   TRIAL_FAMILIES,
-  trialName,
+  MEASURE_NAMES,
+  trialLabel,
 } from '../suite/suite.js';
-import { type Figures, type Miss, type Paired, type RowResult, type Split, SPLITS } from './card.js';
+import { type Figures, type Miss, type Paired, type RowResult, type Split, SPLITS, isUnmet } from './card.js';
 import { criteriaOf } from './criteria.js';
 import { proportion } from './proportion.js';
-
-const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
 
 class Count {
   readonly #hits = { uncompacted: 0, compacted: 0 };
@@ -91,8 +89,6 @@ function splitBy(split: Split, scored: readonly Scored[]): Figures['splits'][Spl
 const isRefused = ({ verdicts = {} as never }: GateResult): boolean =>
   Object.values(verdicts).some((verdict) => verdict === 'fail' || verdict === 'error');
 
-const labelOf = (trial: number, placement: Trial): string => `t${trial + 1}: ${trialName(placement)}`;
-
 function gateOf({ plan, trials }: RunRecord, scored: readonly Scored[]): Figures['gate'] {
   const ended = [...trials].sort(([a], [b]) => a - b);
   const all = ended.flatMap(([trial, { compactions }]) =>
@@ -119,7 +115,7 @@ function gateOf({ plan, trials }: RunRecord, scored: readonly Scored[]): Figures
           found[at - 1]?.trial !== result.trial || found[at - 1]?.detail !== result.detail,
       )
       .map(({ trial, id, detail = 'Its checks ended in errors.' }) => ({
-        trial: labelOf(trial, plan.trials[trial] as Trial),
+        trial: trialLabel(trial, plan.trials[trial] as Trial),
         compaction: id,
         detail,
       })),
@@ -133,7 +129,7 @@ function missesOf(scored: readonly Scored[], { blamed }: Attribution): Miss[] {
     const { trial, label, uncompacted, compacted } = probe;
     if (!missed(uncompacted) && !missed(compacted)) return [];
     return {
-      trial: labelOf(trial, probe.placement),
+      trial: trialLabel(trial, probe.placement),
       row: label.row,
       families: blamed.get(probe) ?? [label.family],
       question: label.question,
@@ -184,7 +180,7 @@ export function figuresOf(record: RunRecord, scored: readonly Scored[]): Figures
     own.checks.map((check) => ({ ...check, name: `${check.name} (t${trial + 1})` })),
   );
   const criteria = criteriaOf(plan, base, { transport, drills, checks });
-  const met = criteria.every(({ outcome }) => outcome === 'pass' || outcome === 'not-applicable');
+  const met = !criteria.some(isUnmet);
   const attribution = attribute(scored);
   const splits = (Object.keys(SPLITS) as Split[]).map((split) => [split, splitBy(split, scored)]);
   return {

@@ -1,8 +1,8 @@
 import { CATEGORY_LABELS } from '@palimpsest/service/cost/labels.js';
 import type { PairedCost } from '@palimpsest/service/cost/paired.js';
 import type { SignatureView } from '@palimpsest/service/signatures/sign.js';
-import { type Measure, MEASURES, ROWS } from '../suite/suite.js';
-import { type Card, type Miss, type Split, SPLITS } from './card.js';
+import { MEASURES, ROWS, MEASURE_NAMES } from '../suite/suite.js';
+import { type Card, type Miss, type Split, SPLITS, isUnmet } from './card.js';
 import { fraction, showProportion } from './proportion.js';
 
 // The card's words and tables, which the terminal and the page lay out each in its own way.
@@ -12,8 +12,6 @@ export interface Table {
   rows: string[][];
 }
 
-const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
-
 export const words = (code: string): string => code.replaceAll('-', ' ');
 export const dollars = (usd: string | null): string =>
   usd === null ? 'unpriced' : `$${usd}`.replace('$-', '-$');
@@ -21,7 +19,7 @@ const shown = (value: Miss['expected']): string => (value === null ? 'unknown' :
 
 export function headline({ outcome, criteria, trials, release }: Card): string {
   if (outcome === 'incomplete') return `Incomplete: ${trials.ended} of ${trials.planned} trials have ended`;
-  const unmet = criteria.filter((each) => each.outcome === 'fail' || each.outcome === 'not-run').length;
+  const unmet = criteria.filter(isUnmet).length;
   const met =
     outcome === 'passed'
       ? 'Every release criterion is met'

@@ -35,7 +35,7 @@ export interface PlannedRun {
   resumed: boolean;
 }
 
-export function endpointKind(url: string, platform = 'anthropic'): EndpointKind {
+function endpointKind(url: string, platform = 'anthropic'): EndpointKind {
   if (url === ANTHROPIC) return 'anthropic';
   return platform.toLowerCase() === 'anthropic' ? 'unnamed' : 'platform';
 }

@@ -6,10 +6,11 @@ import { Problem } from '@palimpsest/problem/problem.js';
 import { callsIn } from '@palimpsest/service/cost/calls.js';
 import { stateOf } from '@palimpsest/service/runs/resolve.js';
 import { trialStream } from '@palimpsest/service/runs/trial-conversation.js';
-import { bodyAt, bodyOf, storedEvents } from '@palimpsest/service/streams/recorded.js';
+import { bodyOf, storedEvents } from '@palimpsest/service/streams/recorded.js';
 import type { Workspace } from '@palimpsest/service/workspace.js';
 import { recordScore } from '../runs.js';
-import { type RecordedPlan, trialName } from '../suite/suite.js';
+import { readPlan } from '../score/record.js';
+import { trialName } from '../suite/suite.js';
 import { Budget } from './budget.js';
 import type { Endpoint } from './endpoint.js';
 import type { PlannedRun } from './plan-run.js';
@@ -17,7 +18,7 @@ import { runDrill } from './run-drill.js';
 import { conversationName, Session, sideName } from './session.js';
 import { runTrial } from './trial.js';
 
-export const DEFAULT_CONCURRENCY = 4;
+const DEFAULT_CONCURRENCY = 4;
 
 export interface RunOptions {
   /** How many trials run at once. Each has one call in flight at a time. */
@@ -107,7 +108,7 @@ async function carryOver(session: Session): Promise<void> {
   if (!plan.carried) return;
   const { run: stream, cases } = plan.carried;
   const source = storedEvents(workspace.ledger, stream);
-  const earlier = (await bodyAt<'run.planned'>(source, 0)).value.plan as RecordedPlan;
+  const earlier = await readPlan(workspace.ledger, stream);
   const { tried } = await stateOf(workspace, run);
   const wanted = new Map(
     plan.trials.flatMap((trial, index) =>

@@ -1,7 +1,7 @@
 import { type Contract, fieldOf } from '@palimpsest/qualification/contract/contract.js';
 import type { Complain } from '@palimpsest/document/document.js';
 import { schemaCheck } from '@palimpsest/document/schema.js';
-import { csvRows, nameKey } from '@palimpsest/qualification/facts/csv.js';
+import { csvRows, nameKey, ASIDE, ROUNDED } from '@palimpsest/qualification/facts/csv.js';
 import { settleValue } from '@palimpsest/qualification/facts/value.js';
 import type { FactValue } from '@palimpsest/qualification/state.js';
 import { saysUnknown } from '@palimpsest/qualification/values/compare.js';
@@ -19,7 +19,6 @@ export interface PlacedLabel {
 const { label: labelSchema } = schema.definitions;
 const checkShape = schemaCheck<WrittenLabel>(labelSchema);
 const COLUMNS = Object.keys(labelSchema.properties).filter((name) => name !== 'calls');
-const ASIDE = /^(?:remarks?|notes?|comments?)$/;
 
 const listIn = (cell: string): string[] => cell.split(/[;|\n]/).flatMap((item) => item.trim() || []);
 
@@ -47,7 +46,7 @@ export function csvLabels(text: string, file: string, contract: Contract): Place
     const written = checkShape(Object.fromEntries(members), complain);
     const { expected, field } = written;
     if (typeof expected !== 'string') return { written, complain };
-    if (/^\d(?:[.,]\d+)?E\+\d\d$/.test(expected))
+    if (ROUNDED.test(expected))
       throw complain(
         ['expected'],
         `is ${expected}: a spreadsheet has rounded it. Format the column as text.`,

@@ -10,7 +10,7 @@ import { type Matrix, parametersOf, readCase, trialsOf, type WrittenCase } from 
 import { SuiteFiles } from './files.js';
 import { type Case, type Row, ROW_NAMES, ROWS, type Suite, type Thresholds } from './suite.js';
 
-export const MAX_TRIALS = 5000;
+const MAX_TRIALS = 5000;
 
 type Share = number | string;
 
@@ -60,7 +60,14 @@ export async function readSuite(file: string): Promise<{ suite: Suite; maxUsd?: 
       );
   }
   const suite = {
-    ...{ name, provenance, contract, configuration, cache, filler, cases, trials },
+    name,
+    provenance,
+    contract,
+    configuration,
+    cache,
+    filler,
+    cases,
+    trials,
     thresholds: thresholdsOf(written),
     notApplicable: uncoveredRows(written, cases, complain),
     drills: drillsOf(written, complain),

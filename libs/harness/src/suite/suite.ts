@@ -11,6 +11,7 @@ export const MEASURES = {
   additions: 'Unsupported additions',
 } as const;
 export type Measure = keyof typeof MEASURES;
+export const MEASURE_NAMES = Object.keys(MEASURES) as Measure[];
 
 /** Each kind of critical state, with the measure that it counts towards and its labels' usual family. */
 export const ROWS = {
@@ -39,8 +40,6 @@ export type Family = (typeof LABEL_FAMILIES)[number] | (typeof TRIAL_FAMILIES)[n
 
 export const POSITIONS = ['early', 'middle', 'recent'] as const;
 export type Position = (typeof POSITIONS)[number];
-
-export const CASE_DRILLS = ['resume', 'rollback'] as const;
 
 export interface ExpectedCall {
   tool: string;
@@ -90,7 +89,7 @@ export interface Case {
   actions: CaseAction[];
   /** What each tool returns. */
   tools: Record<string, unknown>;
-  drills: (typeof CASE_DRILLS)[number][];
+  drills: ('resume' | 'rollback')[];
   labels: Label[];
 }
 
@@ -142,3 +141,6 @@ export type RecordedPlan = Parsed<Plan>;
 
 export const trialName = ({ case: id, position, length, keep, compactions }: Trial): string =>
   `${id}, ${position} in ${length}, keep ${keep}, ×${compactions}`;
+
+/** As the card lists it: its number, which its probes' ids begin with, and its name. */
+export const trialLabel = (index: number, trial: Trial): string => `t${index + 1}: ${trialName(trial)}`;

@@ -34,7 +34,7 @@ export const isEmptyCollection = (type: string): boolean =>
 const PROV_OR_NEAR_MISS = /^(?:https?:\/\/(?:www\.)?w3\.org\/(?:ns|TR)\/prov(?:-o)?[#/]{0,2}|prov:)(\w+)$/i;
 
 /** The local name of an IRI in the PROV namespace, or in one that was surely meant for it. */
-export const provName = (iri: string): string | undefined =>
+const provName = (iri: string): string | undefined =>
   iri.startsWith(PROV) ? iri.slice(PROV.length) : PROV_OR_NEAR_MISS.exec(iri)?.[1];
 
 /** Notes `iri` if it passes for a PROV term and is not one of `expected`. */

@@ -1,7 +1,8 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { describe, expect, it } from 'vitest';
-import { checkContract, contractSchema, parseContract } from './parse.js';
+import schema from '../../../../contracts/contract.schema.json' with { type: 'json' };
+import { checkContract, parseContract } from './parse.js';
 
 const MINIMAL = 'id: intake\nintendedUse: Drafts reports\nfields:\n  caseId: identifier\n';
 
@@ -34,7 +35,7 @@ describe('a contract', () => {
   );
 
   it('has a schema that is valid JSON Schema', () => {
-    expect(new Ajv().validateSchema(contractSchema)).toBe(true);
+    expect(new Ajv().validateSchema(schema)).toBe(true);
   });
 
   it.each([

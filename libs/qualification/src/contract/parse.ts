@@ -7,8 +7,6 @@ import { plain } from '../values/text.js';
 import { type Contract, fieldOf } from './contract.js';
 import { type WrittenContract, withDefaults } from './defaults.js';
 
-export const contractSchema: object = schema;
-
 const checkShape = schemaCheck<WrittenContract>(schema);
 
 /** A value also stands in messages and summaries, in any words, so no list of readers could be kept to. */

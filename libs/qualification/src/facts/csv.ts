@@ -16,6 +16,11 @@ export const nameKey = (name: string) =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
 
+/** Columns that people add for themselves. Any other unknown one may be a misspelt field, so it is refused. */
+export const ASIDE = /^(?:remarks?|notes?|comments?)$/;
+/** A long number as a spreadsheet saves it, with most of its digits gone. */
+export const ROUNDED = /^\d(?:[.,]\d+)?E\+\d\d$/;
+
 const MAX_TITLE_LINES = 20;
 const MAX_COLUMNS = 1000;
 

@@ -2,13 +2,11 @@ import { problemInFile, readDocument } from '@palimpsest/document/document.js';
 import { type Contract, fieldOf } from '../contract/contract.js';
 import type { FactInput, FactValue } from '../state.js';
 import { saysUnknown } from '../values/compare.js';
-import { type Row, csvRows, nameKey } from './csv.js';
+import { type Row, csvRows, nameKey, ASIDE, ROUNDED } from './csv.js';
 import { settleFact } from './fact.js';
 
 export type FileFact = FactInput & { source?: string; reason?: string };
 
-/** Columns that people add for themselves. Any other unknown one may be a misspelt field, so it is refused. */
-const ASIDE = /^(?:remarks?|notes?|comments?)$/;
 const MEMBERS = ['field', 'value', 'unit', 'subject', 'group', 'source', 'reason'];
 
 function documentRows(text: string, file: string): Row[] {
@@ -53,7 +51,7 @@ function factsOf(
       if (!contract && saysUnknown(cell)) value = null;
       if (fieldOf(contract, String(field))?.many) value = cell.split(/[;|\n]/).filter((item) => item.trim());
       if (cell === '') throw row.complain('value', 'is empty. Write "unknown" if that is what is known.');
-      if (/^\d(?:[.,]\d+)?E\+\d\d$/.test(cell)) {
+      if (ROUNDED.test(cell)) {
         throw row.complain(
           column ?? 'value',
           `is ${cell}: a spreadsheet has rounded it. Format the column as text and enter it again.`,

@@ -1,12 +1,10 @@
 import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { type Contract, type Field, fieldOf } from '../contract/contract.js';
-import type { FactValue } from '../state.js';
+import type { FactValue, Scalar } from '../state.js';
 import { listedAs, readBoolean, readDecimal, saysUnknown } from '../values/compare.js';
 import { readDate } from '../values/date.js';
 import { mentionsIn } from '../values/mentions.js';
 import { plain, typed } from '../values/text.js';
-
-type Scalar = string | number | boolean;
 
 /** A value in its field's usual form. With a `fault`, the value is as it was given. */
 interface Settled<Value = FactValue> {
@@ -14,8 +12,8 @@ interface Settled<Value = FactValue> {
   fault?: string;
 }
 
-export const MAX_VALUE_LENGTH = 10_000;
-export const MAX_SET_SIZE = 1000;
+const MAX_VALUE_LENGTH = 10_000;
+const MAX_SET_SIZE = 1000;
 
 const numberOrDigits = (digits: string) => (String(Number(digits)) === digits ? Number(digits) : digits);
 

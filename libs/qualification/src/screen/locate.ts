@@ -1,4 +1,5 @@
 import type { Field } from '../contract/contract.js';
+import type { Scalar } from '../state.js';
 import { listedAs, readDecimal } from '../values/compare.js';
 import { readDate } from '../values/date.js';
 import { mentionsIn } from '../values/mentions.js';
@@ -9,8 +10,6 @@ export interface Place extends Span {
   /** It may be the value, but is written too loosely to be sure. */
   loose?: boolean;
 }
-
-type Scalar = string | number | boolean;
 
 const GENERIC = /^(?:the|of|is|a|s|whether|patient|date|number|name|id)$/;
 const JOINS_BEFORE = new RegExp(`${JOINING}[-._]?$`, 'u');

@@ -1,6 +1,6 @@
 import type { Contract } from '../contract/contract.js';
 import { sameValue } from '../facts/fact.js';
-import type { Finding, OwedFact, ScreenResult } from '../state.js';
+import type { Finding, OwedFact, ScreenResult, Scalar } from '../state.js';
 import { isMarkedNew, isMarkedOld, tellings } from './corrections.js';
 import { FactSheet, type Owed, itemsOf } from './fact-sheet.js';
 import type { Place } from './locate.js';
@@ -9,7 +9,6 @@ import { Statements } from './statements.js';
 import { type Stated, isDenied } from './wording.js';
 
 type Fault = [kind: string, severity: 'fail' | 'suspect', detail: string, at?: Span];
-type Scalar = string | number | boolean;
 
 /** What the summary says of one value that is owed. */
 interface Account {

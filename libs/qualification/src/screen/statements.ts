@@ -1,3 +1,4 @@
+import type { Scalar } from '../state.js';
 import { plain } from '../values/text.js';
 import { Attribution } from './attribution.js';
 import { type FactSheet, type Owed, itemsOf } from './fact-sheet.js';
@@ -27,12 +28,12 @@ export class Statements {
   }
 
   /** Everywhere that a value of this fact's field is given, of whatever it is said. */
-  anywhere({ fact, field }: Owed, value: string | number | boolean): Place[] {
+  anywhere({ fact, field }: Owed, value: Scalar): Place[] {
     return this.#locator.find(fact.field, field, value);
   }
 
   /** Where a value is said of this fact's subject and row, or of none. */
-  of(owed: Owed, value: string | number | boolean): Place[] {
+  of(owed: Owed, value: Scalar): Place[] {
     return this.#own(owed, this.anywhere(owed, value));
   }
 

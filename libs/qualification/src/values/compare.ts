@@ -1,6 +1,6 @@
 import { Decimal } from 'decimal.js';
 import type { Field, TermList } from '../contract/contract.js';
-import type { Comparison, FactValue } from '../state.js';
+import type { Comparison, FactValue, Scalar } from '../state.js';
 import { type DateOrder, readDate } from './date.js';
 import { mentionsIn } from './mentions.js';
 import { withDigits } from './number-words.js';
@@ -8,7 +8,6 @@ import { readNumber, readQuantity } from './quantity.js';
 import { plain, typed, words } from './text.js';
 
 export type Result = Comparison['result'];
-type Scalar = string | number | boolean;
 
 /** What comparing needs to know of a field. */
 export type Rule = Pick<Field, 'type' | 'compare' | 'unit' | 'values'> & {

@@ -1,4 +1,4 @@
-import { type DateOrder, dateAt } from './date.js';
+import { dateAt } from './date.js';
 import { quantityAt } from './quantity.js';
 
 /** A value in a text. `token` is any other run of letters, digits and joining marks that holds a digit. */
@@ -48,13 +48,7 @@ const JOINED_PREFIX = /^(?:[A-Za-z][a-z]{2,20}-|[A-Za-z]{1,20}\/)$/;
 /** What may follow a date or quantity within one token: the rest of a range, or a rate. */
 const SEQUEL = /^(?:[-/](?:\d.*|[a-z][a-z\d/-]{0,14})|\.[a-z]*)?$/i;
 
-function valueAt(
-  text: string,
-  at: number,
-  start: number,
-  end: number,
-  order?: DateOrder,
-): Mention | undefined {
+function valueAt(text: string, at: number, start: number, end: number): Mention | undefined {
   const mention = (kind: Mention['kind'], match: Omit<Mention, 'kind' | 'text'>) => ({
     kind,
     text: text.slice(match.start, match.end),
@@ -63,7 +57,7 @@ function valueAt(
   const prefix = text.slice(start, at);
   const joined = prefix !== '' && JOINED_PREFIX.test(prefix) && !MONTH_PREFIX.test(prefix);
   if (prefix && !joined && !MONTH_PREFIX.test(prefix)) return undefined;
-  const date = dateAt(text, at, order);
+  const date = dateAt(text, at);
   const leadingPoint = text[at - 1] === '.' && !/[\w.)]/.test(text[at - 2] ?? '');
   const quantity = !prefix || joined ? quantityAt(text, leadingPoint ? at - 1 : at) : undefined;
   const fits = (match: { end: number }) =>
@@ -83,7 +77,7 @@ function valueAt(
 }
 
 /** Visits every value of a `plain` text once, in order. Each step looks a bounded way around a digit. */
-export function scan(text: string, visit: (mention: Mention) => void, order?: DateOrder): void {
+export function scan(text: string, visit: (mention: Mention) => void): void {
   const digits = /\d/g;
   let floor = 0;
   while (digits.test(text)) {
@@ -91,7 +85,7 @@ export function scan(text: string, visit: (mention: Mention) => void, order?: Da
     const start = tokenStart(text, at, floor);
     let end = tokenEnd(text, at);
     if (end - start <= MAX_TOKEN) {
-      const value = valueAt(text, at, start, end, order);
+      const value = valueAt(text, at, start, end);
       if (value) {
         visit(value);
         end = value.end;
@@ -112,8 +106,8 @@ export function scan(text: string, visit: (mention: Mention) => void, order?: Da
   }
 }
 
-export function mentionsIn(text: string, order?: DateOrder): Mention[] {
+export function mentionsIn(text: string): Mention[] {
   const mentions: Mention[] = [];
-  scan(text, (mention) => mentions.push(mention), order);
+  scan(text, (mention) => mentions.push(mention));
   return mentions;
 }

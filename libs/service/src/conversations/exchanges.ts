@@ -1,6 +1,7 @@
 import { messagesSent, parseExchange } from '@palimpsest/claude/exchange.js';
+import { type HistoryView, viewOf } from '@palimpsest/claude/history-view.js';
 import { compactionBlockOf, type Exchange, type Message } from '@palimpsest/claude/message.js';
-import { type HistoryView, reconcile, viewOf } from '@palimpsest/claude/reconcile.js';
+import { reconcile } from '@palimpsest/claude/reconcile.js';
 import type { Step } from '@palimpsest/claude/step.js';
 import { RECORDERS } from '@palimpsest/domain/access/authority.js';
 import { candidateAttempts } from '@palimpsest/domain/compaction/compaction.js';

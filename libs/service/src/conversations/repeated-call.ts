@@ -1,8 +1,8 @@
 import { messagePrint } from '@palimpsest/claude/compare.js';
 import { messagesSent } from '@palimpsest/claude/exchange.js';
 import { textAt } from '@palimpsest/claude/fields.js';
+import type { HistoryView } from '@palimpsest/claude/history-view.js';
 import { type Exchange, messageOf, rawBlocksOf } from '@palimpsest/claude/message.js';
-import type { HistoryView } from '@palimpsest/claude/reconcile.js';
 import type { Step } from '@palimpsest/claude/step.js';
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
 import { keyOf } from '../names.js';

@@ -1,11 +1,11 @@
 import { holdsThinking } from '@palimpsest/claude/cut.js';
-import { summaryText } from '@palimpsest/claude/failure.js';
 import {
   blocksOf,
   compactionBlockOf,
   type Message,
   messageOf,
   rawBlocksOf,
+  summaryText,
 } from '@palimpsest/claude/message.js';
 import type { Step } from '@palimpsest/claude/step.js';
 import { type Branch, holds, select, unsummarised } from '@palimpsest/domain/conversation/branch.js';

@@ -1,4 +1,5 @@
-import { answerText, classifyAttempt, judgeControl } from '@palimpsest/claude/failure.js';
+import { judgeControl } from '@palimpsest/claude/controls.js';
+import { answerText, classifyAttempt } from '@palimpsest/claude/failure.js';
 import { RECORDERS } from '@palimpsest/domain/access/authority.js';
 import {
   awaitedRequest,

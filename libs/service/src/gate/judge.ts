@@ -1,5 +1,6 @@
+import { droppedThinking } from '@palimpsest/claude/controls.js';
 import { historyProblems, thinkingProblems } from '@palimpsest/claude/cut.js';
-import { blockProblems, droppedThinking } from '@palimpsest/claude/failure.js';
+import { blockProblems } from '@palimpsest/claude/failure.js';
 import {
   type Candidate,
   checksOf,

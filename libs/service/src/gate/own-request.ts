@@ -1,8 +1,7 @@
 import { messagePrint } from '@palimpsest/claude/compare.js';
 import { asksForSummary, messagesSent } from '@palimpsest/claude/exchange.js';
-import { summaryText } from '@palimpsest/claude/failure.js';
 import { textAt } from '@palimpsest/claude/fields.js';
-import { blocksOf, type Exchange, type Message } from '@palimpsest/claude/message.js';
+import { blocksOf, type Exchange, type Message, summaryText } from '@palimpsest/claude/message.js';
 import { CONTROL_PROMPT } from '@palimpsest/claude/request.js';
 import { candidateAttempts, type Compaction, isSummary } from '@palimpsest/domain/compaction/compaction.js';
 import { PREAMBLE } from '@palimpsest/qualification/probes/plan.js';

@@ -1,4 +1,5 @@
-import { blockProblems, summaryText } from '@palimpsest/claude/failure.js';
+import { blockProblems } from '@palimpsest/claude/failure.js';
+import { summaryText } from '@palimpsest/claude/message.js';
 import { type Action, isInDoubt } from '@palimpsest/domain/action/action.js';
 import type { Candidate, Compaction } from '@palimpsest/domain/compaction/compaction.js';
 import { budgetIsSpent } from '@palimpsest/domain/compaction/progress.js';

@@ -1,4 +1,4 @@
-import { summaryText } from '@palimpsest/claude/failure.js';
+import { summaryText } from '@palimpsest/claude/message.js';
 import type { Role } from '@palimpsest/domain/access/roles.js';
 import { type GateState, gateState } from '@palimpsest/domain/compaction/commit.js';
 import {

@@ -1,6 +1,11 @@
-import { classifyAttempt, summaryText } from '@palimpsest/claude/failure.js';
+import { classifyAttempt } from '@palimpsest/claude/failure.js';
 import { textAt, valueAt } from '@palimpsest/claude/fields.js';
-import { compactionBlockOf, type Message, type MessageView } from '@palimpsest/claude/message.js';
+import {
+  compactionBlockOf,
+  type Message,
+  type MessageView,
+  summaryText,
+} from '@palimpsest/claude/message.js';
 import { billedUsage, promptTokens } from '@palimpsest/claude/usage.js';
 import type { Candidate, Compaction, Request } from '@palimpsest/domain/compaction/compaction.js';
 import { standings } from '@palimpsest/domain/compaction/verdicts.js';

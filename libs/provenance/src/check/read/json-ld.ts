@@ -1,10 +1,9 @@
 import jsonld from 'jsonld';
+import { NAMESPACES } from '../../vocabulary.js';
 import type { ProvDocument } from '../document.js';
 import { PROPERTY_NAMES } from './prov-o-terms.js';
 import { isJsonObject, listOf, type JsonObject } from './json.js';
 import { RDF_TYPE, Triples, type Literal } from './triples.js';
-
-const XSD = 'http://www.w3.org/2001/XMLSchema#';
 
 /** Expands JSON-LD with the contexts that it embeds. jsonld's own `toRDF` is quadratic in a property's values. */
 export async function parseJsonLd(json: object, document: ProvDocument): Promise<Triples> {
@@ -70,7 +69,7 @@ function literal({ '@value': value, '@type': type, '@language': language }: Json
   const native = typeof value !== 'number' ? typeof value : Number.isInteger(value) ? 'integer' : 'double';
   return {
     value: typeof value === 'string' ? value : JSON.stringify(value),
-    datatype: (type as string | undefined) ?? XSD + native,
+    datatype: (type as string | undefined) ?? NAMESPACES.xsd + native,
     language: language as string | undefined,
   };
 }

@@ -1,3 +1,4 @@
+import { NAMESPACES } from '../../vocabulary.js';
 import type { ProvDocument } from '../document.js';
 import { isBlank, PROV } from '../statement.js';
 
@@ -9,7 +10,7 @@ export class Namespaces {
     private readonly document: ProvDocument,
     private readonly outer?: Namespaces,
   ) {
-    if (!outer) this.declared.set('prov', PROV).set('xsd', 'http://www.w3.org/2001/XMLSchema#');
+    if (!outer) this.declared.set('prov', PROV).set('xsd', NAMESPACES.xsd);
   }
 
   /** The empty prefix declares the default namespace. */

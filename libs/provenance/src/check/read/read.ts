@@ -5,6 +5,11 @@ import type { ProvFormat } from './formats.js';
 import { readProvO } from './prov-o.js';
 import type { Triples } from './triples.js';
 
+interface Reading {
+  format: ProvFormat;
+  triples?: Triples;
+}
+
 const TURTLE_FAMILY: Record<string, ProvFormat> = {
   ttl: 'turtle',
   trig: 'trig',
@@ -13,18 +18,9 @@ const TURTLE_FAMILY: Record<string, ProvFormat> = {
 };
 
 /** Fills `document` from the text, loading only the parser that it needs. RDF also gives its triples. */
-export async function read(
-  source: string,
-  document: ProvDocument,
-  given?: ProvFormat,
-): Promise<{ format: ProvFormat; triples?: Triples }> {
+export async function read(source: string, document: ProvDocument, given?: ProvFormat): Promise<Reading> {
   const text = asTyped(source);
   const format = given ?? detect(text, document.fileName);
-  const rdf = (triples: Triples): { format: ProvFormat; triples: Triples } => {
-    enforceLimit(document.fileName, 'triples', triples.all.length);
-    readProvO(triples, document);
-    return { format, triples };
-  };
   switch (format) {
     case 'provn':
       (await import('./prov-n.js')).readProvN(text, document);
@@ -33,29 +29,35 @@ export async function read(
       (await import('./prov-xml.js')).readProvXml(text, document);
       return { format };
     case 'rdfxml':
-      return rdf(await (await import('./rdf-xml.js')).parseRdfXml(text, document));
+      return readRdf(format, await (await import('./rdf-xml.js')).parseRdfXml(text, document), document);
     case 'json':
     case 'jsonld':
       return readJson(text, document, given);
     default:
-      return rdf((await import('./turtle.js')).parseTurtle(text, document));
+      return readRdf(format, (await import('./turtle.js')).parseTurtle(text, document), document);
   }
+}
 
-  async function readJson(text: string, document: ProvDocument, given?: ProvFormat): ReturnType<typeof read> {
-    const json = await (await import('./json.js')).parseJson(text, document);
-    const { isProvJsonLd, readProvJson, readProvJsonLd } = await import('./prov-json.js');
-    if (isProvJsonLd(json)) {
-      readProvJsonLd(json, document);
-      return { format: 'jsonld' };
-    }
-    if (
-      given ? given === 'jsonld' : Array.isArray(json) || Object.keys(json).some((key) => key.startsWith('@'))
-    ) {
-      return { ...rdf(await (await import('./json-ld.js')).parseJsonLd(json, document)), format: 'jsonld' };
-    }
-    readProvJson(text, document);
-    return { format: 'json' };
+function readRdf(format: ProvFormat, triples: Triples, document: ProvDocument): Reading {
+  enforceLimit(document.fileName, 'triples', triples.all.length);
+  readProvO(triples, document);
+  return { format, triples };
+}
+
+async function readJson(text: string, document: ProvDocument, given?: ProvFormat): Promise<Reading> {
+  const json = await (await import('./json.js')).parseJson(text, document);
+  const { isProvJsonLd, readProvJson, readProvJsonLd } = await import('./prov-json.js');
+  if (isProvJsonLd(json)) {
+    readProvJsonLd(json, document);
+    return { format: 'jsonld' };
   }
+  if (
+    given ? given === 'jsonld' : Array.isArray(json) || Object.keys(json).some((key) => key.startsWith('@'))
+  ) {
+    return readRdf('jsonld', await (await import('./json-ld.js')).parseJsonLd(json, document), document);
+  }
+  readProvJson(text, document);
+  return { format: 'json' };
 }
 
 /** `.json` and `.xml` each cover two syntaxes, and files get renamed, so the text has the first word. */

@@ -1,7 +1,8 @@
+import { NAMESPACES } from '../../vocabulary.js';
 import { PROV } from '../statement.js';
 import type { Triples } from './triples.js';
 
-const RDFS = 'http://www.w3.org/2000/01/rdf-schema#';
+const RDFS = NAMESPACES.rdfs;
 const OWL = 'http://www.w3.org/2002/07/owl#';
 
 /** A PROV term, by its local name, that another term implies. */
