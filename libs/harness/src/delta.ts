@@ -40,7 +40,10 @@ function differences(before: unknown, after: unknown, what: string, depth: numbe
 }
 
 function comparable({ configuration, cases, trials, carried: _carried, ...rest }: RecordedPlan) {
-  const tools = (configuration.tools ?? []) as { name?: string }[];
+  // A toolset has no name, so it goes by its place.
+  const tools = ((configuration.tools ?? []) as { name?: string }[]).map(
+    (tool, index) => [tool.name ?? `(${index + 1})`, tool] as const,
+  );
   const withTrials = cases.map((each) => [
     each.id,
     { ...each, trials: trials.filter((trial) => trial.case === each.id) },
@@ -48,8 +51,8 @@ function comparable({ configuration, cases, trials, carried: _carried, ...rest }
   return {
     ...configuration,
     tools: {
-      ...Object.fromEntries(tools.map((tool) => [tool.name, tool])),
-      '(order)': tools.map(({ name }) => name),
+      ...Object.fromEntries(tools),
+      '(order)': tools.map(([name]) => name),
     } as object,
     ...rest,
     cases: Object.fromEntries(withTrials) as object,
