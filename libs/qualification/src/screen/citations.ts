@@ -1,4 +1,5 @@
 import type { Finding } from '../state.js';
+import { MONTH } from '../values/date.js';
 import { escapeRegExp } from '../values/text.js';
 import type { Prose, Span } from './prose.js';
 
@@ -36,8 +37,9 @@ const LOCATION =
 const REGULATION = /\b(\d{1,2}) ?(CFR|U\.?S\.?C)\.? ?(?:§|part)? ?(\d{1,4}(?:\.\d{1,4})?)/gi;
 const LINK =
   /\bhttps?:\/\/(?:www\.|(?:dx\.)?doi\.org\/)?([^\s"'<>)\]|]{3,300})|\b(10\.\d{4,9}\/[^\s"'<>\]|]{1,200})/gi;
-const NOT_AN_AUTHOR =
-  /^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*$|^(?:since|from|until|in|started|stopped|start|stop|ended|onset|received|born|early|late|mid|year|spring|summer|autumn|fall|winter)$/;
+const NOT_AN_AUTHOR = new RegExp(
+  `^(?:${MONTH}|since|from|until|in|started|stopped|start|stop|ended|onset|received|born|early|late|mid|year|spring|summer|autumn|fall|winter)$`,
+);
 const LOCATION_WORDS: Record<string, string> = {
   p: 'p|pp|pages?',
   f: 'fig|figure',

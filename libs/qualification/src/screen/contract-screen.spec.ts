@@ -147,6 +147,8 @@ describe('additions', () => {
     ['See Smith et al., 2021.', 'unsupported-citation'],
     ['See Tanaka and Lee, Drug Safety 2014.', 'unsupported-citation'],
     ['See Okafor N. Lancet 2016.', 'unsupported-citation'],
+    ['The risk is known (Martin, 2017).', 'unsupported-citation'],
+    ['The risk is known, per Novak (2017).', 'unsupported-citation'],
     ['See section 5.3.', 'unsupported-citation'],
   ])('fails "%s"', (summary, kind) => expect(verdicts(summary, { source })[0]).toBe(`fail ${kind}`));
 
