@@ -26,7 +26,8 @@ async function repeat(
       if (!signal.aborted) log({ event: 'chore-failed', chore, ...describeError(error) });
       pause = PAUSE_AFTER_FAILURE_MS;
     }
-    await sleep(pause, undefined, { signal }).catch(() => undefined);
+    // Servers of one ledger that fell into step would each do the same work.
+    await sleep(pause * (0.75 + Math.random() / 2), undefined, { signal }).catch(() => undefined);
   }
 }
 

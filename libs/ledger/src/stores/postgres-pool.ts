@@ -58,7 +58,11 @@ function postgresProblem(error: unknown, store: string, connecting = false): unk
   return error;
 }
 
-export type Query = (query: pg.QueryConfig | pg.QueryArrayConfig) => Promise<pg.QueryResult>;
+export interface Query {
+  (query: pg.QueryConfig | pg.QueryArrayConfig): Promise<pg.QueryResult>;
+  /** Sends the statements that `send` gives in one write, which wakes the server once. */
+  together<T>(send: () => T): T;
+}
 
 function queriesOn(query: Query): Queries {
   const send = (statement: string, values: readonly SqlValue[] = []) =>
@@ -111,6 +115,14 @@ export class PostgresPool implements Sql {
         broken ||= hasCode(problem, UNREACHABLE);
         throw problem;
       });
+    };
+    query.together = (send) => {
+      client.connection.stream.cork();
+      try {
+        return send();
+      } finally {
+        client.connection.stream.uncork();
+      }
     };
     try {
       if (!this.#set.has(client)) await query({ text: sessionSettings(this.address.schema) + this.settings });

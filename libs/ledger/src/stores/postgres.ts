@@ -104,10 +104,9 @@ class PostgresStore implements LogStore {
     const rows = async <Row>(text: string, values: readonly SqlValue[]) =>
       (await query(this.#logPool.prepared(text, values))).rows as Row[];
     // A lock on the table, unlike one on its row, is granted in order of arrival. It does not stop reads.
-    const [, tail] = await Promise.all([
-      query({ text: 'BEGIN; LOCK log_head IN EXCLUSIVE MODE' }),
-      this.log.tail(from, rows),
-    ]);
+    const [, tail] = await query.together(() =>
+      Promise.all([query({ text: 'BEGIN; LOCK log_head IN EXCLUSIVE MODE' }), this.log.tail(from, rows)]),
+    );
     return tail;
   }
 
@@ -131,7 +130,7 @@ class PostgresStore implements LogStore {
 async function send(query: Query, attempt: Attempt, inTransaction: boolean): Promise<Sent> {
   const statements = [groupStatement(attempt.group!), ...(inTransaction ? [{ text: 'COMMIT' }] : [])];
   try {
-    const [added] = await Promise.all(statements.map(query));
+    const [added] = await query.together(() => Promise.all(statements.map(query)));
     return added!.rowCount === 1 ? 'committed' : 'head-moved';
   } catch (error) {
     if (errorCode(error) === UNIQUE_VIOLATION) return 'row-taken';
