@@ -8,6 +8,10 @@ import type { Rows } from './projection.js';
 const NEEDED_BODIES = new Set<string>(PROJECTIONS.flatMap(({ bodies }) => bodies));
 /** A busy stream's rows are written once for each batch. */
 const BATCH_EVENTS = 2048;
+/** Evidence holds whole documents, so a batch also ends once its bodies are this long. */
+const BATCH_CHARACTERS = 16 * 1024 * 1024;
+
+const needsBody = (event: LedgerEvent | undefined) => event && NEEDED_BODIES.has(event.envelope.type);
 
 /** Batches of envelopes, with only the few bodies that a projection reads. */
 export async function* projectedEvents(
@@ -16,28 +20,30 @@ export async function* projectedEvents(
   to?: number,
   batchEvents = BATCH_EVENTS,
 ): AsyncIterable<LedgerEvent[]> {
-  let batch: LedgerEvent[] = [];
+  const batch: LedgerEvent[] = [];
+  let characters = 0;
+  const take = () => {
+    characters = 0;
+    return batch.splice(0);
+  };
   for await (const page of ledger.read({ from, to, bodies: false })) {
-    await addBodies(ledger, page);
-    if (batch.push(...page) < batchEvents) continue;
-    yield batch;
-    batch = [];
+    for (let at = 0; at < page.length;) {
+      if (!needsBody(page[at])) {
+        batch.push(page[at++]!);
+        continue;
+      }
+      // Such events tend to come in runs, and each run is one read.
+      const [first, { position }] = [at, page[at]!.envelope];
+      while (needsBody(page[at])) at++;
+      for await (const run of ledger.read({ from: position, to: position + at - first })) {
+        batch.push(...run);
+        for (const { body } of run) characters += body?.length ?? 0;
+        if (characters >= BATCH_CHARACTERS) yield take();
+      }
+    }
+    if (batch.length >= batchEvents) yield take();
   }
   if (batch.length > 0) yield batch;
-}
-
-const needsBody = (event: LedgerEvent | undefined) => event && NEEDED_BODIES.has(event.envelope.type);
-
-/** Such events tend to come in runs, and each run is one read. */
-async function addBodies(ledger: Ledger, page: LedgerEvent[]): Promise<void> {
-  for (let at = 0; at < page.length; at++) {
-    let length = 0;
-    while (needsBody(page[at + length])) length++;
-    if (length === 0) continue;
-    const from = page[at]!.envelope.position;
-    for await (const run of ledger.read({ from, to: from + length }))
-      for (const { body } of run) page[at++]!.body = body;
-  }
 }
 
 export async function applyEvents(events: readonly LedgerEvent[], rows: Rows): Promise<void> {
