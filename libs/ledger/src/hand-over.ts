@@ -76,6 +76,10 @@ class Handing {
   async rotate(): Promise<void> {
     const { keys } = this;
     const { store } = this.ledger.parts;
+    if (keys.macKeys.isEmpty) {
+      const message = `${keys.originFolder} lacks mac-keys. Restore it from a backup of the keys folder. If there is none, \`palimpsest adopt --old-key-lost\` goes on under a new origin.`;
+      throw new Problem('precondition', 'no-mac-key', message);
+    }
     const { stored } = await new Checkpointer(store, keys, this.#heads, this.#succession).checkSignable();
     await claimHome(keys, store);
     await keys.replaceKey(async (next) => {

@@ -44,6 +44,11 @@ export class MacKeys {
     this.#read();
   }
 
+  /** Their file is lost. */
+  get isEmpty(): boolean {
+    return !this.#entries.some(hasBegun);
+  }
+
   has({ text }: VerifierKey): boolean {
     return this.#entries.some(({ key }) => key === text);
   }

@@ -164,6 +164,17 @@ describe('rotating the key', () => {
     }
   });
 
+  it('changes nothing when the MAC keys are lost too', async () => {
+    const s = await scene();
+    await s.checkpoint();
+    cpSync(s.folders.keys, s.path('lost'), { recursive: true });
+    const place = { ...s.folders, keys: s.path('lost') };
+    for (const file of ['signing-key.pem', 'mac-keys'])
+      rmSync(join(entryOf(s).replace(s.folders.keys, place.keys), file));
+    await expect(rotateKey(place, { oldKeyLost: true })).rejects.toMatchObject({ code: 'no-mac-key' });
+    expect((await verifyLedger(place, { key: s.key })).findings).toEqual([]);
+  });
+
   it('refuses a handover that is played again', async () => {
     const s = await scene();
     await rotateKey(s.folders);
