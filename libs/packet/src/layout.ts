@@ -3,7 +3,7 @@ import type { SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
 export const PACKET_FORMAT = 1;
 
 export const README = 'README.txt';
-export const SEAL = 'signature.txt';
+export const SIGNATURE = 'signature.txt';
 
 export const CONTENTS = 'data/contents.json';
 export const CHECKPOINT = 'data/checkpoint';

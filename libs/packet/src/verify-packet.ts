@@ -6,8 +6,8 @@ import { openArchive } from './archive/open-archive.js';
 import { Bag } from './bag/bag.js';
 import { checkBag } from './bag/check-bag.js';
 import { Findings, parsing } from './findings.js';
-import { CHECKPOINT, SEAL, TABLE, TIMESTAMPS } from './layout.js';
-import { checkFormat } from './seal.js';
+import { CHECKPOINT, SIGNATURE, TABLE, TIMESTAMPS } from './layout.js';
+import { checkPacketFormat } from './signature.js';
 import { timeLimits, TimestampChecker } from './timestamps/check-timestamps.js';
 import {
   REAPPLIED_NOT_CHECKED,
@@ -18,7 +18,7 @@ import {
 } from './verification.js';
 import { checkGraphs } from './verify/check-graphs.js';
 import { checkRecord, type PacketRecord } from './verify/check-record.js';
-import { checkCheckpointSignature, checkSeal } from './verify/check-signatures.js';
+import { checkCheckpointSignature, checkPacketSignature } from './verify/check-signatures.js';
 import { checkSince } from './verify/check-since.js';
 import { chooseKey } from './verify/choose-key.js';
 import { readTimestamps } from './verify/read-timestamps.js';
@@ -32,7 +32,7 @@ export interface PacketVerification extends Verification {
   packet?: { id: string; exportedAt: string; scope: string; redacted: boolean; streams: number };
 }
 
-interface Run {
+interface Checking {
   key: VerifierKey[] | undefined;
   authority: TimestampChecker | undefined;
   /** How many timestamps the packet holds. */
@@ -52,7 +52,7 @@ export async function verifyPacket(
   source: string | Uint8Array,
   options: PacketOptions = {},
 ): Promise<PacketVerification> {
-  const run: Run = {
+  const checking: Checking = {
     key: options.key === undefined ? undefined : parseVerifierKeys(options.key),
     authority: options.tsaCa === undefined ? undefined : await TimestampChecker.trusting(options.tsaCa),
     carried: 0,
@@ -62,20 +62,21 @@ export async function verifyPacket(
     findings: new Findings(),
     onProgress: options.onProgress,
   };
-  const archive = await run.findings.attempt(() => openArchive(source));
+  const archive = await checking.findings.attempt(() => openArchive(source));
   const record =
-    archive && (await run.findings.attempt(() => check(archive, run)).finally(() => archive.close()));
-  return toVerification(run, record);
+    archive &&
+    (await checking.findings.attempt(() => check(archive, checking)).finally(() => archive.close()));
+  return toVerification(checking, record);
 }
 
 const STEPS = 8;
 
-async function check(archive: Archive, run: Run) {
-  const { key: trusted, since, counts, findings, onProgress } = run;
+async function check(archive: Archive, checking: Checking) {
+  const { key: trusted, since, counts, findings, onProgress } = checking;
   const bag = Bag.within(archive, findings);
-  run.passedOver = bag.passedOver;
-  // A seal that cannot be read is reported in its turn.
-  checkFormat(await bag.text(SEAL).catch(() => ''));
+  checking.passedOver = bag.passedOver;
+  // A signature that cannot be read is reported in its turn.
+  checkPacketFormat(await bag.text(SIGNATURE).catch(() => ''));
   let done = 0;
   const step = <T>(work: () => T | Promise<T>) =>
     findings.attempt(work).finally(() => onProgress?.(++done, STEPS));
@@ -86,20 +87,20 @@ async function check(archive: Archive, run: Run) {
     (await step(() => checkRecord(bag, { checkpoint, sinceSize: since?.size, counts }, findings)));
   const isSound = findings.none;
   const key = chooseKey(trusted, record?.succession, checkpoint, findings);
-  await step(() => checkSeal(bag, key, findings));
+  await step(() => checkPacketSignature(bag, key, findings));
   await step(() => checkBag(bag, findings));
   if (checkpoint && key) await step(() => checkCheckpointSignature(checkpoint, key));
   if (record && isSound)
     await step(() => checkGraphs(bag, checkpoint, record.exported.meta.mapping, findings));
   if (record && since) await step(() => checkSince(since, record.proofs, record.succession));
-  if (record && findings.none) await step(() => checkTimestamps(bag, checkpoint, run));
+  if (record && findings.none) await step(() => checkTimestamps(bag, checkpoint, checking));
   return record;
 }
 
-async function checkTimestamps(bag: Bag, checkpoint: SignedCheckpoint, run: Run): Promise<void> {
-  const { authority, findings } = run;
+async function checkTimestamps(bag: Bag, checkpoint: SignedCheckpoint, checking: Checking): Promise<void> {
+  const { authority, findings } = checking;
   const timestamps = await readTimestamps(bag);
-  run.carried = timestamps.length;
+  checking.carried = timestamps.length;
   for (const timestamp of timestamps) await authority?.add(timestamp, checkpoint, { file: TIMESTAMPS });
   for (const finding of authority?.finish() ?? []) findings.take(finding);
 }
@@ -110,7 +111,7 @@ async function readCheckpoint(bag: Bag): Promise<SignedCheckpoint> {
 }
 
 function toVerification(
-  { key, since, authority, carried, passedOver, counts, findings }: Run,
+  { key, since, authority, carried, passedOver, counts, findings }: Checking,
   record: PacketRecord | undefined,
 ): PacketVerification {
   const ok = findings.none;

@@ -1,9 +1,9 @@
 import type { Writable } from 'node:stream';
 import { writeBag } from './bag/write-bag.js';
-import { README, SEAL } from './layout.js';
+import { README, SIGNATURE } from './layout.js';
 import { PAYLOAD_FILES } from './payload.js';
 import { readme } from './readme.js';
-import { sealText } from './seal.js';
+import { signedText } from './signature.js';
 import type { PacketSource } from './source.js';
 
 /** Streams the packet's zip, and ends `output`. `onFile` hears of each payload file as it is begun. */
@@ -26,7 +26,7 @@ export function writePacket(
           return file.content(source);
         },
       })),
-      seal: { path: SEAL, sign: (digests) => source.ledger.signNote(sealText(digests)) },
+      signature: { path: SIGNATURE, sign: (digests) => source.ledger.signNote(signedText(digests)) },
     },
     output,
   );

@@ -57,7 +57,7 @@ export class Bag {
   }
 }
 
-async function digestOf(chunks: AsyncIterable<string | Uint8Array>, algorithm = 'sha256'): Promise<string> {
+async function digestOf(chunks: AsyncIterable<Buffer>, algorithm: string): Promise<string> {
   const hash = createHash(algorithm);
   for await (const chunk of chunks) hash.update(chunk);
   return hash.digest('hex');

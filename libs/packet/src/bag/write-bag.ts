@@ -14,7 +14,7 @@ export interface NewBag {
   payload: readonly NewFile[];
   tags: readonly NewFile[];
   /** The last file, made from the digests of all the others. No manifest can list it. */
-  seal: { path: string; sign(digests: Manifest): Promise<string> };
+  signature: { path: string; sign(digests: Manifest): Promise<string> };
 }
 
 /** Streams a zip of one BagIt 1.0 bag. Each file is hashed as it passes, so none is held whole. */
@@ -52,12 +52,15 @@ export function writeBag(bag: NewBag, output: Writable): Promise<void> {
     { path: MANIFEST, content: () => [manifestOf(true)] },
     { path: TAG_MANIFEST, content: () => [manifestOf(false)] },
   ];
-  const seal: NewFile = {
-    path: bag.seal.path,
+  const signature: NewFile = {
+    path: bag.signature.path,
     async *content() {
-      yield await bag.seal.sign(digests);
+      yield await bag.signature.sign(digests);
     },
   };
-  const files = [...listed.map(hashed), seal].map((file) => ({ ...file, path: `${bag.name}/${file.path}` }));
+  const files = [...listed.map(hashed), signature].map((file) => ({
+    ...file,
+    path: `${bag.name}/${file.path}`,
+  }));
   return writeZip(files, bag.date, output);
 }

@@ -2,10 +2,10 @@ import { typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
 import { BAG_INFO, DECLARATION, MANIFEST, TAG_MANIFEST, type Bag } from '../bag/bag.js';
 import type { Contents } from '../contents.js';
 import { Damage, type Findings } from '../findings.js';
-import { CONTENTS, EVENTS, README, SEAL } from '../layout.js';
+import { CONTENTS, EVENTS, README, SIGNATURE } from '../layout.js';
 import type { Trail } from './check-events.js';
 
-const TAG_FILES = [DECLARATION, BAG_INFO, MANIFEST, TAG_MANIFEST, README, SEAL];
+const TAG_FILES = [DECLARATION, BAG_INFO, MANIFEST, TAG_MANIFEST, README, SIGNATURE];
 
 /** The last event is the export, and it fixes contents.json. */
 export async function checkExport(

@@ -69,9 +69,9 @@ export async function checkEvents(bag: Bag, inputs: Inputs, findings: Findings):
           strayBody(body, findings);
         }
         const withheld = isWithheld(pins.get(envelope.stream), envelope.revision);
-        checkPresence(envelope, body, withheld, findings);
-        if (!body && withheld) counts.withheld++;
-        else if (!body)
+        if (body) checkGivenBody(envelope, body, withheld, findings);
+        else if (withheld) counts.withheld++;
+        else
           absent.push({ stream: envelope.stream, revision: envelope.revision, position: envelope.position });
         counts.events++;
       }
@@ -110,20 +110,13 @@ function strayBody({ position }: PacketBody, findings: Findings): void {
   findings.add('body-unexpected', message, { position, file: BODIES });
 }
 
-function checkPresence(
-  envelope: Envelope,
-  body: PacketBody | undefined,
-  withheld: boolean,
-  findings: Findings,
-) {
+function checkGivenBody(envelope: Envelope, body: PacketBody, withheld: boolean, findings: Findings) {
   const { position, stream } = envelope;
   const place = { position, stream, file: BODIES };
-  if (body) {
-    const altered = checkBody(envelope, body.salt, Buffer.from(body.text));
-    if (altered) findings.take({ ...altered, file: BODIES });
-    if (withheld)
-      findings.add('body-unexpected', `Event ${position} has a body, but is listed as withheld.`, place);
-  }
+  const altered = checkBody(envelope, body.salt, Buffer.from(body.text));
+  if (altered) findings.take({ ...altered, file: BODIES });
+  if (withheld)
+    findings.add('body-unexpected', `Event ${position} has a body, but is listed as withheld.`, place);
 }
 
 /** A tombstone comes after the events that it covers, so bodies that are not withheld are judged at the end. */

@@ -3,8 +3,8 @@ import { isSignedBy, parseNote, type Note, type VerifierKey } from '@palimpsest/
 import type { Bag } from '../bag/bag.js';
 import { checkManifest } from '../bag/check-bag.js';
 import { Damage, type Findings } from '../findings.js';
-import { CHECKPOINT, SEAL } from '../layout.js';
-import { parseSeal } from '../seal.js';
+import { CHECKPOINT, SIGNATURE } from '../layout.js';
+import { parseSignature } from '../signature.js';
 
 export function checkCheckpointSignature(checkpoint: SignedCheckpoint, key: VerifierKey): void {
   checkNote(parseNote(checkpoint.note), key, CHECKPOINT);
@@ -14,11 +14,15 @@ export function checkCheckpointSignature(checkpoint: SignedCheckpoint, key: Veri
 }
 
 /** The signed list of digests covers every other file, and each file matches it. */
-export async function checkSeal(bag: Bag, key: VerifierKey | undefined, findings: Findings): Promise<void> {
-  const { note, digests } = parseSeal(await bag.text(SEAL));
-  const mustList = [...bag.files.keys()].filter((path) => path !== SEAL);
-  await checkManifest(bag, { name: SEAL, manifest: digests, mustList }, findings);
-  if (key) checkNote(note, key, SEAL);
+export async function checkPacketSignature(
+  bag: Bag,
+  key: VerifierKey | undefined,
+  findings: Findings,
+): Promise<void> {
+  const { note, digests } = parseSignature(await bag.text(SIGNATURE));
+  const mustList = [...bag.files.keys()].filter((path) => path !== SIGNATURE);
+  await checkManifest(bag, { name: SIGNATURE, manifest: digests, mustList }, findings);
+  if (key) checkNote(note, key, SIGNATURE);
 }
 
 function checkNote(note: Note, key: VerifierKey, file: string): void {

@@ -1,7 +1,7 @@
 import { parseNote, type Note } from '@palimpsest/tlog/note.js';
 import { formatManifest, parseManifest, type Manifest } from './bag/manifest.js';
 import { Damage, parsing } from './findings.js';
-import { PACKET_FORMAT, SEAL } from './layout.js';
+import { PACKET_FORMAT, SIGNATURE } from './layout.js';
 
 /** No checkpoint begins with this line, so neither signature can pass for the other. */
 const PURPOSE = `palimpsest/packet/v${PACKET_FORMAT}\n`;
@@ -10,26 +10,26 @@ const PURPOSE = `palimpsest/packet/v${PACKET_FORMAT}\n`;
  * What the ledger signs: the digest of the tag manifest, and of every other file too.
  * A file that was changed is then named even if the manifests were made again.
  */
-export const sealText = (digests: Manifest): string => PURPOSE + formatManifest(digests);
+export const signedText = (digests: Manifest): string => PURPOSE + formatManifest(digests);
 
-export interface Seal {
+export interface PacketSignature {
   note: Note;
   digests: Manifest;
 }
 
 /** Of a later format only this line is known, so any other finding would be a false alarm. */
-export function checkFormat(text: string): void {
+export function checkPacketFormat(text: string): void {
   const format = Number(/^palimpsest\/packet\/v(\d{1,9})\n/.exec(text)?.[1]);
   if (!(format > PACKET_FORMAT)) return;
   const message = `The packet has format ${format}, and this release knows up to ${PACKET_FORMAT}. Nothing was checked. Use a later release.`;
-  throw new Damage('version-unsupported', message, { file: SEAL });
+  throw new Damage('version-unsupported', message, { file: SIGNATURE });
 }
 
-export function parseSeal(text: string): Seal {
-  const note = parsing(SEAL, () => parseNote(text));
+export function parseSignature(text: string): PacketSignature {
+  const note = parsing(SIGNATURE, () => parseNote(text));
   if (!note.text.startsWith(PURPOSE) || note.signatures.length !== 1) {
-    const message = `${SEAL} must begin with "${PURPOSE.trim()}" and bear one signature.`;
-    throw new Damage('file-malformed', message, { file: SEAL });
+    const message = `${SIGNATURE} must begin with "${PURPOSE.trim()}" and bear one signature.`;
+    throw new Damage('file-malformed', message, { file: SIGNATURE });
   }
-  return { note, digests: parsing(SEAL, () => parseManifest(note.text.slice(PURPOSE.length))) };
+  return { note, digests: parsing(SIGNATURE, () => parseManifest(note.text.slice(PURPOSE.length))) };
 }
