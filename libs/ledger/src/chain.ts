@@ -109,7 +109,7 @@ export function chainHead({ stream, revision, position, scope }: Envelope, leaf:
 }
 
 /** Finds `revision-gap`, `revision-repeated`, `chain-broken` or `scope-changed`. */
-export function checkLink(last: ChainHead | undefined, envelope: Envelope): IntegrityFinding | undefined {
+function checkLink(last: ChainHead | undefined, envelope: Envelope): IntegrityFinding | undefined {
   const due = (last?.revision ?? NO_STREAM) + 1;
   if (envelope.revision !== due) {
     const code = envelope.revision > due ? 'revision-gap' : 'revision-repeated';

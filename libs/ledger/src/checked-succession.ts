@@ -1,7 +1,7 @@
 import { LEDGER_STREAM } from './envelope.js';
 import type { Head } from './head.js';
 import type { Heads } from './heads.js';
-import { damaged, eventAltered } from './problems.js';
+import { damagedBy, eventAltered } from './problems.js';
 import type { LogReader } from './store.js';
 import { readCheckedStream } from './stream-reader.js';
 import { Succession } from './succession.js';
@@ -35,7 +35,7 @@ export class CheckedSuccession {
     for await (const page of readCheckedStream(this.log, this.heads, LEDGER_STREAM, range)) {
       for (const { envelope } of page) {
         const fault = succession.add(envelope);
-        if (fault) throw damaged(fault.code, fault.message.slice(0, -1));
+        if (fault) throw damagedBy(fault);
       }
     }
     if (last.revision >= this.#revision) [this.#checked, this.#revision] = [succession, last.revision];

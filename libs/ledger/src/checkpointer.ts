@@ -67,7 +67,7 @@ export class Checkpointer {
   /** Refuses if what is appended could not be signed. Looks again after each checkpoint that falls due. */
   async allowAppend(): Promise<void> {
     if (this.#timer) return;
-    const { head, key } = await this.#signableHead();
+    const { head, key } = await this.checkSignable();
     if (head.frozen) throw ledgerMoved();
     this.signerOf(key);
     await this.keys.checkWritable();
@@ -86,16 +86,12 @@ export class Checkpointer {
 
   async #keepStored(): Promise<void> {
     if (!this.#following) return;
-    const { stored, outside } = await this.#signableHead();
+    const { stored, outside } = await this.checkSignable();
     if (stored?.origin !== this.keys.origin || stored.size <= (outside?.size ?? 0)) return;
     await this.keys.replaceCheckpoint(async () => {
-      const now = await this.#signableHead();
+      const now = await this.checkSignable();
       return now.outside && now.outside.size > stored.size ? now.outside : stored;
     });
-  }
-
-  checkSignable(): Promise<Signable> {
-    return this.#signableHead();
   }
 
   signerOf(key: VerifierKey): Signer {
@@ -142,12 +138,12 @@ export class Checkpointer {
 
   async #sign(): Promise<SignedCheckpoint> {
     const { store, keys } = this;
-    const { head, stored, outside } = await this.#signableHead();
+    const { head, stored, outside } = await this.checkSignable();
     if (stored?.size === head.size && outside?.size === head.size) return stored;
     let signer!: Signer;
     // It is beside the keys before anyone sees it, so a copy of the data folder cannot sign a rival.
     const checkpoint = await keys.replaceCheckpoint(async () => {
-      const { head: now, key } = await this.#signableHead();
+      const { head: now, key } = await this.checkSignable();
       signer = this.signerOf(key);
       return signCheckpoint({ origin: keys.origin, size: now.size, root: now.root }, signer);
     });
@@ -157,7 +153,8 @@ export class Checkpointer {
     return checkpoint;
   }
 
-  async #signableHead(): Promise<Signable> {
+  /** The present head. Refuses unless it extends every checkpoint that is known. */
+  async checkSignable(): Promise<Signable> {
     // Checkpoints are read before the head, which another process may move on meanwhile.
     const { keys } = this;
     const { log } = this.store;

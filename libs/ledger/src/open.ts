@@ -4,7 +4,7 @@ import { parseVerifierKey } from '@palimpsest/tlog/note.js';
 import { createLedger, parseGenesis, type Genesis } from './genesis.js';
 import { defaultKeysFolder, LedgerKeys } from './keys.js';
 import type { Ledger } from './ledger.js';
-import { damaged, eventAltered } from './problems.js';
+import { damaged, damagedBy, eventAltered } from './problems.js';
 import { isEmpty, type LogReader } from './store.js';
 import { StoredLedger, type LedgerParts } from './stored-ledger.js';
 import { openStore, storeName } from './stores/open-store.js';
@@ -51,8 +51,8 @@ async function identify(log: LogReader, keysFolder: string): Promise<Identity> {
   const genesis = envelope && parseGenesis(envelope);
   const first = genesis && firstKey(genesis);
   if (!first) throw eventAltered(0);
-  const succession = await readSuccession(log, first, ({ code, message }) => {
-    throw damaged(code, message.slice(0, -1));
+  const succession = await readSuccession(log, first, (fault) => {
+    throw damagedBy(fault);
   });
   const keys = LedgerKeys.find(keysFolder, genesis.origin, succession.changes.at(-1)?.key.name);
   const known = keys?.knownKeys() ?? [];

@@ -1,8 +1,13 @@
 import { Problem } from '@palimpsest/problem/problem.js';
+import type { IntegrityFinding } from './chain.js';
 
 /** The store no longer holds what was committed. `what` is a sentence without its full stop. */
 export const damaged = (code: string, what: string, details: Record<string, unknown> = {}): Problem =>
   new Problem('integrity', code, `${what}. Run \`palimpsest verify\` to see what was changed.`, details);
+
+/** Stops a command at what a verifier would have listed. */
+export const damagedBy = ({ code, message, ...place }: IntegrityFinding): Problem =>
+  damaged(code, message.slice(0, -1), place);
 
 export const ledgerClosed = (): Problem =>
   new Problem('unavailable', 'ledger-closed', 'The ledger has been closed.');

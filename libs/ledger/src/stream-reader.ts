@@ -3,7 +3,7 @@ import { checkBody } from './chain.js';
 import type { Envelope } from './envelope.js';
 import type { Heads } from './heads.js';
 import type { StreamEvent, StreamRange } from './ledger.js';
-import { damaged, eventAltered } from './problems.js';
+import { damaged, damagedBy, eventAltered } from './problems.js';
 import type { LogReader, StoredEvent } from './store.js';
 
 function parse({ envelope: bytes, leaf, position }: StoredEvent): Envelope {
@@ -41,8 +41,7 @@ export async function* readCheckedStream(
       const envelope = parse(stored);
       if (at > 0 && envelope.previous !== events[at - 1]!.leaf) throw eventAltered(page[at - 1]!.position);
       const finding = stored.body && checkBody(envelope, stored.salt!, stored.body);
-      if (finding)
-        throw damaged(finding.code, finding.message.slice(0, -1), { position: stored.position, stream });
+      if (finding) throw damagedBy({ ...finding, position: stored.position, stream });
       events.push({ envelope, body: stored.body?.toString() ?? null, leaf: stored.leaf.toString('base64') });
       due++;
     }

@@ -23,7 +23,7 @@ export interface CompactionRow {
   expires_at: string | null;
 }
 
-export const compactionsTable: Table<CompactionRow> = {
+const compactionsTable: Table<CompactionRow> = {
   name: 'compactions',
   columns: {
     conversation: 'TEXT',

@@ -23,7 +23,7 @@ export interface ConversationRow {
   updated_at: string;
 }
 
-export const conversationsTable: Table<ConversationRow> = {
+const conversationsTable: Table<ConversationRow> = {
   name: 'conversations',
   columns: {
     scope: 'TEXT',

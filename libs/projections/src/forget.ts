@@ -40,6 +40,6 @@ export async function forgetBodies(
       await queries.run('DELETE FROM event_terms WHERE id > ? AND id < ?', ids);
       await terms.apply(event, null, rows);
     }
-    await rows.save(queries);
+    await rows.save();
   });
 }

@@ -79,7 +79,7 @@ export class Projections {
         if ((await readCursor(queries)) !== position) return false;
         const rows = new RowChanges(queries, new Set(events.map(({ envelope }) => envelope.stream)));
         await applyEvents(events, rows);
-        await rows.save(queries);
+        await rows.save();
         await queries.run('UPDATE projection_cursor SET position = ?', [position + events.length]);
         return true;
       });

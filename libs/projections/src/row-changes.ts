@@ -29,7 +29,7 @@ export class RowChanges implements Rows {
   ) {}
 
   async get<R extends Row>(table: Table<R>, id: string): Promise<R | undefined> {
-    const changed = this.of(table).get(id) as R | undefined;
+    const changed = rowsOf(this.#changed, table).get(id) as R | undefined;
     if (changed) return changed;
     const read = rowsOf(this.#read, table);
     const unread = read.has(id) ? [] : this.streams.has(id) ? [...this.streams] : [id];
@@ -42,20 +42,16 @@ export class RowChanges implements Rows {
   }
 
   put<R extends Row>(table: Table<R>, row: R): void {
-    this.of(table).set(row.id, row);
+    rowsOf(this.#changed, table).set(row.id, row);
   }
 
-  private of(table: Table<Row>): Map<string, Row> {
-    return rowsOf(this.#changed, table);
-  }
-
-  async save(queries: Queries): Promise<void> {
+  async save(): Promise<void> {
     for (const [table, changed] of this.#changed) {
       const columns = Object.keys(table.columns);
       const tuple = `(?${', ?'.repeat(columns.length)})`;
       const updates = columns.map((column) => `${column} = excluded.${column}`).join(', ');
       for (const batch of inRuns([...changed.values()])) {
-        await queries.run(
+        await this.stored.run(
           `INSERT INTO ${table.name} (id, ${columns.join(', ')}) VALUES ${batch.map(() => tuple).join(', ')}
            ON CONFLICT (id) DO UPDATE SET ${updates}`,
           batch.flatMap((row) => valuesOf(table, row)),

@@ -9,7 +9,7 @@ export interface StreamRow {
   position: number;
 }
 
-export const streamsTable: Table<StreamRow> = {
+const streamsTable: Table<StreamRow> = {
   name: 'stream_kinds',
   columns: { kind: 'TEXT', scope: 'TEXT', position: 'BIGINT' },
   indexes: ['kind, position'],

@@ -15,13 +15,13 @@ export interface SubjectStreamRow {
   position: number;
 }
 
-export const subjectsTable: Table<SubjectRow> = {
+const subjectsTable: Table<SubjectRow> = {
   name: 'subjects',
   columns: { scope: 'TEXT', name: 'TEXT', search: 'TEXT' },
   indexes: ['search'],
 };
 
-export const subjectStreamsTable: Table<SubjectStreamRow> = {
+const subjectStreamsTable: Table<SubjectStreamRow> = {
   name: 'subject_streams',
   columns: { subject: 'TEXT', stream: 'TEXT', position: 'BIGINT' },
   indexes: ['subject', 'stream'],

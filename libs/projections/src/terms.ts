@@ -11,7 +11,7 @@ export interface TermRow {
   revision: number;
 }
 
-export const termsTable: Table<TermRow> = {
+const termsTable: Table<TermRow> = {
   name: 'event_terms',
   columns: { term: 'TEXT', scope: 'TEXT', stream: 'TEXT', revision: 'BIGINT' },
   indexes: ['term'],

@@ -11,7 +11,7 @@ export interface TimelineRow {
   turns: number;
 }
 
-export const timelineTable: Table<TimelineRow> = {
+const timelineTable: Table<TimelineRow> = {
   name: 'timeline',
   columns: { stream: 'TEXT', revision: 'BIGINT', turns: 'BIGINT' },
   indexes: ['stream, revision'],

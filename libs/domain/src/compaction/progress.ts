@@ -15,7 +15,7 @@ import { type RecoveryCause, VERDICT_KINDS, type VerdictKind } from './events.js
 import { awaitsAdjudication, failures, keepsThinking, lacksControls, serverVerdict } from './verdicts.js';
 
 /** How often a probe or control is issued again after an error. */
-export const MAX_REPEATS = 3;
+const MAX_REPEATS = 3;
 
 /** What the ledger itself must do next for an open compaction. */
 export type Duty =

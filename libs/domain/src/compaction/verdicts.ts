@@ -80,7 +80,7 @@ export function standings(
 }
 
 /** The roles that must sign. Only a policy that names none, and whose demands are met, goes unattended. */
-export function requiredRoles({ policy, qualified }: Compaction): Role[] {
+function requiredRoles({ policy, qualified }: Compaction): Role[] {
   if (policy.signatures.length > 0) return policy.signatures;
   return policy.requireQualifiedConfiguration && !qualified ? ['reviewer'] : [];
 }

@@ -62,7 +62,10 @@ function queries(dialect: Dialect, isRemote: boolean) {
   const paged = (cursor: string, as: typeof bytes, filter = '') => {
     const tail = `WHERE ${filter} ${cursor} >= ? AND ${cursor} < ? ORDER BY log_events.${cursor} LIMIT ${PAGE_ROWS}`;
     const isPacked = !isRemote && as === bytes;
-    const page = (bodies: boolean) => (isPacked ? packed : String)(`${select(cursor, as, bodies)} ${tail}`);
+    const page = (bodies: boolean) => {
+      const rows = `${select(cursor, as, bodies)} ${tail}`;
+      return isPacked ? packed(rows) : rows;
+    };
     return {
       isPacked,
       withBodies: page(true),
