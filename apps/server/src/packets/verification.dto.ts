@@ -7,7 +7,7 @@ export class VerificationQuery {
   key?: string;
 }
 
-class FindingDto {
+class PacketFindingDto {
   @Shown('Stable, in kebab case.') code!: string;
   @Shown('What is wrong.') message!: string;
   @Whole('The event at fault.', optional) position?: number;
@@ -47,7 +47,7 @@ export class VerificationDto implements PacketVerification {
   @Flag('Nothing was found.') ok!: boolean;
   @Flag('Nothing was found, and `key` signed it.') trusted!: boolean;
   @Shown('The keys that it was checked against, one a line.') key!: string;
-  @Nested(FindingDto, 'What is wrong with it.', list) findings!: FindingDto[];
+  @Nested(PacketFindingDto, 'What is wrong with it.', list) findings!: PacketFindingDto[];
   @Nested(EventCountsDto, 'What was checked.') counts!: EventCountsDto;
   @Shown('What this does not show, even if it is `ok`.', list) notEstablished!: string[];
   @Nested(NoticeDto, "The ledger's changes of key and origin, and lost events.", { ...list, ...optional })
