@@ -1,4 +1,5 @@
 import type { RawJson } from '@palimpsest/json/raw-json.js';
+import { OCCURRED_AT } from '../conversations/requests.dto.js';
 import { list, Opaque, optional, Text, Time, Whole } from '../http/fields.js';
 import { EventsQuery, LogPageDto } from '../log/log.dto.js';
 
@@ -15,7 +16,7 @@ export class AppEventDto {
     example: [],
   })
   derivedFrom?: RawJson[];
-  @Time('When it happened by your clock. The ledger stamps its own time too.', optional) occurredAt?: string;
+  @Time(OCCURRED_AT, optional) occurredAt?: string;
   @Text(SCOPE, { ...optional, example: 'default' }) scope?: string;
 }
 

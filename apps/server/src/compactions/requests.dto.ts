@@ -2,6 +2,7 @@ import { SIGNING_ROLES } from '@palimpsest/domain/access/account.js';
 import type { Role } from '@palimpsest/domain/access/roles.js';
 import {
   type Judgement,
+  JUDGEMENTS,
   VERDICT_KINDS,
   type VerdictKind,
   type VerdictOutcome,
@@ -23,7 +24,6 @@ export const STATUSES: CompactionSummary['status'][] = [
   'recovered',
   'ungated',
 ];
-const JUDGEMENTS: Judgement[] = ['equivalent', 'not-equivalent', 'label-wrong', 'cannot-tell'];
 
 export class SnapshotDto implements SnapshotInput {
   @Whole('How many recent messages to keep, at least; by default none.', optional) keep?: number;

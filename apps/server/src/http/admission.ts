@@ -58,7 +58,7 @@ export class Doorkeeper {
       done(is404 && method !== 'GET' ? noRoute() : undefined),
     );
     fastify.addHook('onRoute', (route) => {
-      const { admission } = (route.config ?? {}) as { admission?: Admission };
+      const admission = route.config?.admission;
       if (!admission) return;
       if (admission.roles === 'open') route.bodyLimit = OPEN_BODY_BYTES;
       route.onRequest = (request, reply) => this.#admit(admission, request, reply);

@@ -49,7 +49,7 @@ export class Capacity {
   /** Only a request that has shown a token takes up room, so strangers cannot use it up. */
   guard(fastify: FastifyInstance): void {
     fastify.addHook('onRoute', (route) => {
-      const { admission } = (route.config ?? {}) as { admission?: Admission };
+      const admission = route.config?.admission;
       if (route.method === 'POST' && admission && admission.roles !== 'open') this.#bound(route, admission);
     });
   }

@@ -4,7 +4,6 @@ import { countValues, nestsDeeperThan } from '@palimpsest/json/scan.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { MAX_BODY_VALUES } from './body-limits.js';
-import type { Admission } from './route.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -49,7 +48,7 @@ function parse({ headers }: FastifyRequest, bytes: Buffer): RawJson | undefined 
 }
 
 const isUpload = ({ routeOptions }: FastifyRequest): boolean =>
-  (routeOptions.config as { admission?: Admission }).admission?.upload ?? false;
+  routeOptions.config.admission?.upload ?? false;
 
 const isEmpty = ({ headers }: FastifyRequest): boolean =>
   Number(headers['content-length'] ?? 0) === 0 && !headers['transfer-encoding'];

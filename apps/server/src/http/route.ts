@@ -10,10 +10,16 @@ export interface Admission {
    * decides the rest. `token` admits any token, and `open` needs none.
    */
   roles: readonly Role[] | 'token' | 'open';
-  /** The body holds a password or a secret: it stays out of idempotency, and failures are limited. */
+  /** The body holds a password or a secret: failures are limited. */
   secret?: true;
   /** The body is a file, which the route reads for itself. */
   upload?: true;
+}
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    admission?: Admission;
+  }
 }
 
 export interface RouteOptions extends Admission {

@@ -1,9 +1,10 @@
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { checkWebhookUrl } from '@palimpsest/service/log/webhook.js';
-import { BlockList, isIP } from 'node:net';
+import { isIP } from 'node:net';
 import type { CapacityOptions } from '../http/capacity.js';
 import { type Log, logToStderr } from '../log.js';
 import { type SignInOptions, SignInSettings } from '../signin/settings.js';
+import { among, LOOPBACK } from './addresses.js';
 import { Certificate } from './certificate.js';
 import { checkTimestampOptions, type TimestampOptions } from './timestamping.js';
 
@@ -35,13 +36,9 @@ export interface Settings {
   certificate: Certificate | undefined;
 }
 
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
-
 function isLoopback(host: string): boolean {
   if (host.toLowerCase() === 'localhost') return true;
-  if (isIP(host)) return LOOPBACK.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4');
+  if (isIP(host)) return among(LOOPBACK)(host);
   if (/^[\w.-]+$/.test(host)) return false;
   throw invalidField('--host', 'must be an IP address or a host name, with no port or brackets.');
 }

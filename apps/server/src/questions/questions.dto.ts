@@ -16,7 +16,7 @@ import { Flag, list, Nested, OneOf, optional, Shown, Text, Whole } from '../http
 
 const Parameter = (name: ParameterName) => Text(PARAMETERS[name].description, { optional: true, max: 1000 });
 
-export class SelectionQuery implements Parameters {
+class SelectionQuery implements Parameters {
   @Parameter('subject') subject?: string;
   @Parameter('conversation') conversation?: string;
   @Parameter('scope') scope?: string;

@@ -25,7 +25,7 @@ export class CancelErasureDto {
   @Prose('Why.') reason!: string;
 }
 
-export class ErasureSummaryDto implements ErasureSummary {
+class ErasureSummaryDto implements ErasureSummary {
   @Shown('Its id.') id!: string;
   @Shown('Its scope.') scope!: string;
   @Whole('Where it was proposed in the ledger.') position!: number;

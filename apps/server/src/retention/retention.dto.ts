@@ -17,7 +17,7 @@ export class SetPeriodDto extends SigningDto implements PeriodInput {
   @Prose('The rule or law that it follows.') reason!: string;
 }
 
-export class PeriodDto implements PeriodView {
+class PeriodDto implements PeriodView {
   @Shown('Its scope.') scope!: string;
   @OneOf(RECORD_CLASSES, 'The class of records.') class!: RecordClass;
   @Shown('The contract that narrows it.', optional) contract?: string;
@@ -31,7 +31,7 @@ export class PeriodsDto {
   @Nested(PeriodDto, 'Those in force. A class without one never expires.', list) periods!: PeriodDto[];
 }
 
-export class ClassStandingDto implements ClassStanding {
+class ClassStandingDto implements ClassStanding {
   @OneOf(RECORD_CLASSES, 'The class of records.') class!: RecordClass;
   @Whole('Past their period.') due!: number;
   @Whole('Past it, but on hold.') held!: number;
@@ -59,7 +59,7 @@ export class ReleaseHoldDto extends SigningDto {
   @Prose('Why.') reason!: string;
 }
 
-export class HoldDto implements HoldView {
+class HoldDto implements HoldView {
   @Shown('Its id.') id!: string;
   @Shown('Its scope.') scope!: string;
   @OneOf(['scope', 'case', 'conversation', 'run'], 'What it is on.') on!: HoldView['on'];

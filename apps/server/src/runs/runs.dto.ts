@@ -1,4 +1,4 @@
-import type { Judgement } from '@palimpsest/domain/compaction/events.js';
+import { type Judgement, JUDGEMENTS } from '@palimpsest/domain/compaction/events.js';
 import type { RunSummary } from '@palimpsest/harness/runs.js';
 import type { DecisionInput } from '@palimpsest/service/runs/decisions.js';
 import {
@@ -17,7 +17,7 @@ import {
 import { PageDto } from '../http/pages.js';
 import { SigningDto } from '../http/replies.dto.js';
 
-export class RunDto implements RunSummary {
+class RunDto implements RunSummary {
   @Shown("The run's stream.") id!: string;
   @Shown('Its scope.') scope!: string;
   @Whole('Where it was planned in the ledger.') position!: number;
@@ -59,7 +59,7 @@ export class RunApprovalDto extends SigningDto {
 
 export class RunAdjudicationDto extends SigningDto {
   @Text('The probes, as the card lists them.', list) probes!: string[];
-  @OneOf(['equivalent', 'not-equivalent', 'label-wrong', 'cannot-tell'], 'For all of them.')
+  @OneOf(JUDGEMENTS, 'For all of them.')
   judgement!: Judgement;
   @Prose('Why, for the record.') reason!: string;
 }

@@ -17,7 +17,8 @@ export type RecoveryCause =
 
 export type Remedy = 'retry' | 'raise-budget' | 'shorten' | 'stop';
 
-export type Judgement = 'equivalent' | 'not-equivalent' | 'label-wrong' | 'cannot-tell';
+export const JUDGEMENTS = ['equivalent', 'not-equivalent', 'label-wrong', 'cannot-tell'] as const;
+export type Judgement = (typeof JUDGEMENTS)[number];
 
 /** Every event of a compaction names its first: the snapshot, or the ungated compaction. */
 type Of = Marks & { compaction: number };
