@@ -98,3 +98,10 @@ test('contracts are added and approved, and facts loaded, from files', () => {
     expect.objectContaining({ value: '004471', superseded: ['LOT-4471'] }),
   );
 });
+
+test('a port that cannot exist is refused before anything is made', () => {
+  const cli = scratchCli();
+  const { status, stderr } = cli.run('demo', '--port', '70000', '--into', cli.path('sample'));
+  expect([status, stderr]).toEqual([2, expect.stringContaining('from 0 to 65535')]);
+  expect(existsSync(cli.path('sample'))).toBe(false);
+});

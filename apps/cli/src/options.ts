@@ -1,7 +1,7 @@
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { Workspace, WorkspaceOptions } from '@palimpsest/service/workspace.js';
 import { type Command, InvalidArgumentError } from 'commander';
-import { warn } from './output.js';
+import { print, printJson, warn } from './output.js';
 
 export interface GlobalOptions {
   data: string;
@@ -11,6 +11,10 @@ export interface GlobalOptions {
 }
 
 export const globalOptions = (command: Command): GlobalOptions => command.optsWithGlobals<GlobalOptions>();
+
+/** Prints the result as JSON under --json, and otherwise these lines. */
+export const printResult = (command: Command, result: unknown, ...lines: string[]): void =>
+  globalOptions(command).json ? printJson(result) : print(...lines);
 
 /** Opens the chosen ledger for the work's duration. Only a command that passes `create` ever makes one. */
 export async function withWorkspace<T>(
@@ -35,6 +39,13 @@ export async function withWorkspace<T>(
 export function wholeNumber(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number, 0 or more.');
+}
+
+export function between(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
 }
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];

@@ -1,33 +1,38 @@
 import { Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import { defineAccess } from './commands/access.js';
+import { defineAsk } from './commands/ask.js';
 import { defineBranch } from './commands/branch.js';
 import { defineContracts } from './commands/contracts.js';
-import { defineDemo } from './commands/demo.js';
-import { defineFacts } from './commands/facts.js';
-import { defineReview } from './commands/review.js';
 import { defineCost } from './commands/cost.js';
+import { defineDemo } from './commands/demo.js';
 import { defineErase } from './commands/erase.js';
-import { defineHolds, defineRetention } from './commands/retention.js';
 import { defineExport } from './commands/export.js';
+import { defineFacts } from './commands/facts.js';
+import { defineHolds } from './commands/holds.js';
 import { defineImport } from './commands/import.js';
 import { defineList } from './commands/list.js';
 import { defineLog } from './commands/log.js';
+import { defineMigrate } from './commands/migrate.js';
 import { definePermissions } from './commands/permissions.js';
 import { defineProv } from './commands/prov.js';
-import { defineServe } from './commands/serve.js';
-import { defineShow } from './commands/show.js';
-import { defineVerify } from './commands/verify.js';
 import { defineProxy } from './commands/proxy.js';
 import { defineQualify } from './commands/qualify.js';
-import { defineAsk } from './commands/ask.js';
-import { defineOperations } from './commands/operations.js';
-import { defineMigrate } from './commands/migrate.js';
+import { defineQuery } from './commands/query.js';
+import { defineRetention } from './commands/retention.js';
+import { defineReview } from './commands/review.js';
 import { defineSelftest } from './commands/selftest.js';
+import { defineServe } from './commands/serve.js';
+import { defineShow } from './commands/show.js';
+import { defineTokens } from './commands/tokens.js';
+import { defineUsers } from './commands/users.js';
+import { defineVerify } from './commands/verify.js';
+import { defineAnchors } from './operations/anchors.js';
+import { defineMonitor } from './operations/monitor.js';
+import { defineRecovery } from './operations/recovery.js';
 import { examples } from './options.js';
+import { hideSecretArguments } from './secret-arguments.js';
 
-/** Each command imports what it needs when it runs, so that help and small commands start fast. */ import { hideSecretArguments } from './secret-arguments.js';
-
+/** In the order of the help. Each imports what it needs when it runs, so that help and small commands start fast. */
 const COMMANDS = [
   defineDemo,
   defineServe,
@@ -42,6 +47,7 @@ const COMMANDS = [
   defineExport,
   defineVerify,
   defineAsk,
+  defineQuery,
   defineQualify,
   defineContracts,
   defineFacts,
@@ -49,9 +55,12 @@ const COMMANDS = [
   defineRetention,
   defineHolds,
   defineErase,
-  defineAccess,
+  defineTokens,
+  defineUsers,
   defineLog,
-  defineOperations,
+  defineRecovery,
+  defineMonitor,
+  defineAnchors,
   defineMigrate,
   defineSelftest,
 ];

@@ -6,6 +6,7 @@ import { finished } from 'node:stream/promises';
 import manifest from '../../../package.json' with { type: 'json' };
 import { EXIT_FOUND, print, printJson, utc } from './output.js';
 import { readReadyContract } from './ready-contracts.js';
+import { exitOnSignal } from './signals.js';
 
 async function test(startedAt: string) {
   const contract = parseContract(await readReadyContract('pharmacovigilance-intake'), 'the ready contract');
@@ -44,6 +45,7 @@ export async function reportSelftest(
 ): Promise<void> {
   const startedAt = new Date().toISOString();
   const file = output ?? `palimpsest-selftest-${startedAt.replace(/:|\.\d+/g, '')}.txt`;
+  exitOnSignal();
   const report = await intoFile(file, { overwrite: force }, async (stream) => {
     const tested = await test(startedAt);
     await finished(stream.end(textOf(tested)));

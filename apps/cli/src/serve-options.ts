@@ -1,14 +1,8 @@
 import { Problem } from '@palimpsest/problem/problem.js';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { ServerOptions } from '../../server/src/operations/settings.js';
+import { between } from './options.js';
 import { USUAL_PORT } from './sign-in-options.js';
-
-function between(least: number, most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
-  };
-}
 
 export const portOption = (): Option =>
   new Option('--port <n>', 'the port; 0 takes any free one').argParser(between(0, 65535));

@@ -1,7 +1,7 @@
 import { counted } from '@palimpsest/domain/describe.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import type { Timeline, TimelineEntry } from '@palimpsest/service/conversations/timeline.js';
-import { labelOf } from './commands/list.js';
+import { labelOf } from './label.js';
 import { excerpt, print, utc } from './output.js';
 
 const INDENT = ' '.repeat(12);

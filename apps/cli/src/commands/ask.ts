@@ -7,7 +7,6 @@ import { type InspectOptions, openPacket, withParameters, withSubject } from '..
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { EXIT_FOUND, excerpt, print, printJson, utc, warn, write } from '../output.js';
 import { printTable } from '../table.js';
-import { defineQuery } from './query.js';
 
 type Options = InspectOptions & { csv?: boolean };
 
@@ -59,8 +58,6 @@ export function defineAsk(program: Command): void {
       const question = (await import('@palimpsest/service/lineage/lineage.js')).lineage;
       await answer(question, withSubject(options, subject), command);
     });
-
-  defineQuery(program);
 }
 
 async function answer(question: Question, options: Options, command: Command): Promise<void> {

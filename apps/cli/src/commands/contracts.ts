@@ -2,7 +2,7 @@ import { readText } from '@palimpsest/document/text.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { operator } from '@palimpsest/service/caller.js';
 import { Argument, type Command } from 'commander';
-import { examples, globalOptions, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, withWorkspace } from '../options.js';
 import { print, printJson, utc, warn, write } from '../output.js';
 import { READY_CONTRACTS, readReadyContract } from '../ready-contracts.js';
 import { askSigner, signed, type SigningOptions } from '../signing.js';
@@ -40,11 +40,11 @@ export function defineContracts(program: Command): void {
     .argument('<file>', 'YAML or JSON')
     .action(async (file: string, _options: unknown, command: Command) => {
       const contract = await readContractFile(file);
-      if (globalOptions(command).json) printJson(contract);
-      else
-        print(
-          `${file} is a valid contract: ${contract.id}, with ${Object.keys(contract.fields).length} fields.`,
-        );
+      printResult(
+        command,
+        contract,
+        `${file} is a valid contract: ${contract.id}, with ${Object.keys(contract.fields).length} fields.`,
+      );
     });
 
   contracts
@@ -61,8 +61,11 @@ export function defineContracts(program: Command): void {
         (workspace) => proposeContract(workspace, operator, { ...options, contract }),
         { create: {} },
       );
-      if (globalOptions(command).json) printJson(added);
-      else print(`${added.id} is at version ${added.version}. Its digest is ${added.digest}.`);
+      printResult(
+        command,
+        added,
+        `${added.id} is at version ${added.version}. Its digest is ${added.digest}.`,
+      );
     });
 
   signed(contracts.command('approve'))
@@ -87,8 +90,7 @@ export function defineContracts(program: Command): void {
           digest,
           reason: options.reason,
         });
-        if (globalOptions(command).json) printJson(receipt);
-        else print(`Version ${versions.length} of ${id} is in force.`);
+        printResult(command, receipt, `Version ${versions.length} of ${id} is in force.`);
       }),
     );
 

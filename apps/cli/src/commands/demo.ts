@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { examples, globalOptions, wholeNumber } from '../options.js';
+import { examples, globalOptions } from '../options.js';
+import { portOption } from '../serve-options.js';
 
 export interface DemoOptions {
   serve: boolean;
@@ -12,7 +13,7 @@ export function defineDemo(program: Command): void {
     .command('demo')
     .description('run a sample safety case through the gate, in a ledger of its own, then serve it')
     .option('--no-serve', 'stop once its packet is verified')
-    .option('--port <n>', 'the port to serve on; by default any free one', wholeNumber, 0)
+    .addOption(portOption().default(0))
     .option('--into <dir>', 'a new or empty folder for it (default: a temporary one)')
     .addHelpText('after', examples('demo', 'demo --no-serve --into sample'))
     .action(async (options: DemoOptions, command: Command) => {

@@ -2,7 +2,7 @@ import { operator } from '@palimpsest/service/caller.js';
 import type { ErasureInput } from '@palimpsest/service/retention/erase.js';
 import type { ErasureView } from '@palimpsest/service/retention/view.js';
 import type { Command } from 'commander';
-import { examples, globalOptions, repeatable, wholeNumber, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, repeatable, wholeNumber, withWorkspace } from '../options.js';
 import { print, printJson, utc } from '../output.js';
 import { askSigner, signed, type SigningOptions } from '../signing.js';
 import { printTable } from '../table.js';
@@ -146,8 +146,7 @@ export function defineErase(program: Command): void {
       const receipt = await withWorkspace(command, (workspace) =>
         cancelErasure(workspace, operator, id, options),
       );
-      if (globalOptions(command).json) printJson(receipt);
-      else print(`Cancelled ${id}.`);
+      printResult(command, receipt, `Cancelled ${id}.`);
     });
 
   erase

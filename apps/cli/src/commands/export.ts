@@ -2,10 +2,10 @@ import { counted } from '@palimpsest/domain/describe.js';
 import { operator } from '@palimpsest/service/caller.js';
 import type { ExportRequest } from '@palimpsest/service/packets/export-packet.js';
 import type { Command } from 'commander';
-import { constants } from 'node:os';
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { print, printJson } from '../output.js';
 import { withProgress } from '../progress.js';
+import { exitOnSignal } from '../signals.js';
 import { readCheckpoint } from '../trust.js';
 
 interface ExportOptions extends ExportRequest {
@@ -45,10 +45,7 @@ export function defineExport(program: Command): void {
         const { exportPacket } = await import('@palimpsest/service/packets/export-packet.js');
         const { intoFile } = await import('@palimpsest/service/packets/packet-file.js');
         const request = { ...options, conversations, since: await readCheckpoint(options.since) };
-        // Exiting, unlike being killed, lets the unfinished file be removed.
-        for (const signal of ['SIGINT', 'SIGTERM'] as const) {
-          process.once(signal, () => process.exit(128 + constants.signals[signal]));
-        }
+        exitOnSignal();
         await withWorkspace(command, async (workspace) => {
           const packet = await withProgress('Exporting', (onProgress) =>
             intoFile(file, { overwrite: force }, (output) =>

@@ -3,7 +3,7 @@ import { RawJson } from '@palimpsest/json/raw-json.js';
 import type { FactValue } from '@palimpsest/qualification/state.js';
 import { operator } from '@palimpsest/service/caller.js';
 import type { Command } from 'commander';
-import { examples, globalOptions, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, withWorkspace } from '../options.js';
 import { excerpt, print, printJson } from '../output.js';
 import { printTable } from '../table.js';
 
@@ -31,8 +31,7 @@ export function defineFacts(program: Command): void {
         const receipt = await recordFacts(workspace, operator, id, {
           facts: read.map((fact) => RawJson.of(fact)),
         });
-        if (globalOptions(command).json) printJson({ facts: read.length, ...receipt });
-        else print(`Read ${read.length} facts from ${file}.`);
+        printResult(command, { facts: read.length, ...receipt }, `Read ${read.length} facts from ${file}.`);
       }),
     );
 

@@ -1,10 +1,10 @@
 import { operator } from '@palimpsest/service/caller.js';
 import type { Command } from 'commander';
+import { labelOf } from '../label.js';
 import { examples, globalOptions, repeatable, withWorkspace } from '../options.js';
 import { EXIT_USAGE, print, printJson, warn } from '../output.js';
 import { withProgress } from '../progress.js';
 import { printTable } from '../table.js';
-import { labelOf } from './list.js';
 
 export function defineImport(program: Command): void {
   program

@@ -1,21 +1,11 @@
 import { operator } from '@palimpsest/service/caller.js';
-import type { ConversationSummary } from '@palimpsest/service/conversations/list.js';
 import type { Command } from 'commander';
+import { labelOf } from '../label.js';
 import { examples, globalOptions, wholeNumber, withWorkspace } from '../options.js';
-import { excerpt, print, printJson, utc } from '../output.js';
+import { print, printJson, utc } from '../output.js';
 import { printTable } from '../table.js';
 
 const ROWS_SHOWN = 100;
-
-export function labelOf({ name, title, relation, subjects }: ConversationSummary): string {
-  const parts = [
-    name,
-    title && `"${excerpt(title, 50)}"`,
-    relation && `(${relation})`,
-    subjects.length > 0 && `[${subjects.join(', ')}]`,
-  ];
-  return parts.filter(Boolean).join(' ');
-}
 
 export function defineList(program: Command): void {
   program

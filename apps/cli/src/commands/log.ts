@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { examples, globalOptions, wholeNumber, withWorkspace } from '../options.js';
-import { print, printJson, write } from '../output.js';
+import { examples, globalOptions, printResult, wholeNumber, withWorkspace } from '../options.js';
+import { printJson, write } from '../output.js';
 import { withProgress } from '../progress.js';
 
 const NEWLINE = Buffer.from('\n');
@@ -18,8 +18,12 @@ export function defineLog(program: Command): void {
       } = await withWorkspace(command, ({ ledger }) => Promise.resolve(ledger), { create: { development } });
       if (development && !marks.development)
         command.error('error: This ledger exists, and cannot become a development ledger.');
-      if (globalOptions(command).json) printJson({ origin, key, ...marks });
-      else print(`The ledger ${origin} is ready. Its verifier key is`, key);
+      printResult(
+        command,
+        { origin, key, ...marks },
+        `The ledger ${origin} is ready. Its verifier key is`,
+        key,
+      );
     });
 
   program
@@ -53,8 +57,7 @@ export function defineLog(program: Command): void {
     .action(async ({ all }: { all?: boolean }, command: Command) => {
       const succession = await withWorkspace(command, ({ ledger }) => ledger.succession());
       const [key, keys] = [succession.current.text, succession.keys.map(({ text }) => text)];
-      if (globalOptions(command).json) printJson(all ? { key, keys } : { key });
-      else print(...(all ? keys : [key]));
+      printResult(command, all ? { key, keys } : { key }, ...(all ? keys : [key]));
     });
 
   program
@@ -66,8 +69,7 @@ export function defineLog(program: Command): void {
         await withProgress('Rebuilding', (report) =>
           workspace.rebuild((position) => report(position, events)),
         );
-        if (globalOptions(command).json) printJson({ events });
-        else print(`Rebuilt from ${events} events.`);
+        printResult(command, { events }, `Rebuilt from ${events} events.`);
       }),
     );
 }

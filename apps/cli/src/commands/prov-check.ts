@@ -1,4 +1,5 @@
 import { readText } from '@palimpsest/document/text.js';
+import { counted } from '@palimpsest/domain/describe.js';
 import type { CheckReport } from '@palimpsest/provenance/check/check.js';
 import type { Finding } from '@palimpsest/provenance/check/finding.js';
 import { PROV_FORMATS, type ProvFormat } from '@palimpsest/provenance/check/read/formats.js';
@@ -75,5 +76,3 @@ function printFindings(title: string, findings: Finding[]): void {
   if (findings.length > PRINTED_FINDINGS)
     print('', `  and ${findings.length - PRINTED_FINDINGS} more; --json lists all`);
 }
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

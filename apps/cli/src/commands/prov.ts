@@ -6,6 +6,7 @@ import { extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { examples, globalOptions, withWorkspace } from '../options.js';
 import { print, printJson, write } from '../output.js';
+import { exitOnSignal } from '../signals.js';
 import { defineProvCheck } from './prov-check.js';
 
 interface Options {
@@ -50,6 +51,7 @@ export function defineProv(program: Command): void {
           return;
         }
         const { intoFile } = await import('@palimpsest/service/packets/packet-file.js');
+        exitOnSignal();
         await intoFile(file, { overwrite: force }, (output) => pipeline(pieces, output));
         if (json) printJson({ file, format });
         else print(`Wrote ${file} (${format}).`);

@@ -1,10 +1,10 @@
+import { JUDGEMENTS } from '@palimpsest/domain/compaction/events.js';
 import { Argument, type Command, InvalidArgumentError, Option } from 'commander';
-import { examples, wholeNumber } from '../options.js';
+import { between, examples } from '../options.js';
 import { READY_CONTRACTS } from '../ready-contracts.js';
 import { signed } from '../signing.js';
 
 const MAX_CONCURRENCY = 64;
-const JUDGEMENTS = ['equivalent', 'not-equivalent', 'label-wrong', 'cannot-tell'];
 
 /** An action that loads its module only when it runs. */
 const lazily =
@@ -21,12 +21,6 @@ const runs = () => import('../qualify/runs.js');
 function amount(text: string): number {
   if (/^\d{1,9}(\.\d+)?$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be an amount in US dollars, such as 12.50.');
-}
-
-function concurrency(text: string): number {
-  const count = wholeNumber(text);
-  if (count >= 1 && count <= MAX_CONCURRENCY) return count;
-  throw new InvalidArgumentError(`It must be from 1 to ${MAX_CONCURRENCY}.`);
 }
 
 const ofSuite = (command: Command): Command =>
@@ -62,7 +56,11 @@ export function defineQualify(program: Command): void {
     .description('run a suite, or go on with its unfinished run, and print the card (the default)')
     .option('--dry-run', 'check the suite and estimate its cost; call nothing and record nothing')
     .option('--max-usd <amount>', "the most that the run may spend (default: the suite's maxUsd)", amount)
-    .option('--concurrency <count>', 'how many calls may be in flight (default: 4)', concurrency)
+    .option(
+      '--concurrency <count>',
+      'how many calls may be in flight (default: 4)',
+      between(1, MAX_CONCURRENCY),
+    )
     .option('--fresh', 'start a new run although an unfinished one could go on')
     .action(lazily(suites, (module) => module.runSuite));
 

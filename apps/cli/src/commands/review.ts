@@ -1,18 +1,11 @@
-import type { Judgement, VerdictKind } from '@palimpsest/domain/compaction/events.js';
+import { type Judgement, JUDGEMENTS, type VerdictKind } from '@palimpsest/domain/compaction/events.js';
 import { operator } from '@palimpsest/service/caller.js';
 import type { CompactionView } from '@palimpsest/service/gate/view.js';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { examples, globalOptions, wholeNumber, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, wholeNumber, withWorkspace } from '../options.js';
 import { print, printJson, utc } from '../output.js';
 import { askSigner, signed, type SigningOptions } from '../signing.js';
 import { printTable } from '../table.js';
-
-const JUDGEMENTS: readonly string[] = [
-  'equivalent',
-  'not-equivalent',
-  'label-wrong',
-  'cannot-tell',
-] satisfies Judgement[];
 
 interface Judged {
   judgement: Judgement;
@@ -20,8 +13,9 @@ interface Judged {
 }
 
 function judged(text: string, earlier: Judged[] = []): Judged[] {
-  const [, judgement = '', reason = ''] = /^([a-z-]+):\s*(\S.*)$/s.exec(text) ?? [];
-  if (JUDGEMENTS.includes(judgement)) return [...earlier, { judgement: judgement as Judgement, reason }];
+  const [, word, reason = ''] = /^([a-z-]+):\s*(\S.*)$/s.exec(text) ?? [];
+  const judgement = JUDGEMENTS.find((known) => known === word);
+  if (judgement) return [...earlier, { judgement, reason }];
   throw new InvalidArgumentError(`Write it as "JUDGEMENT: reason", with one of ${JUDGEMENTS.join(', ')}.`);
 }
 
@@ -72,7 +66,10 @@ export function defineReview(program: Command): void {
     .argument('<id>', 'the compaction')
     .action(async (id: string, _options: unknown, command: Command) => {
       const { readCompaction } = await import('@palimpsest/service/gate/view.js');
-      show(command, await withWorkspace(command, (workspace) => readCompaction(workspace, operator, id)));
+      printCompaction(
+        command,
+        await withWorkspace(command, (workspace) => readCompaction(workspace, operator, id)),
+      );
     });
 
   signing(review.command('adjudicate'))
@@ -92,7 +89,7 @@ export function defineReview(program: Command): void {
         withWorkspace(command, async (workspace) => {
           const { adjudicate } = await import('@palimpsest/service/gate/review.js');
           const { digest, kind, judge: judgements } = options;
-          show(
+          printCompaction(
             command,
             await adjudicate(workspace, await askSigner(workspace, options), id, {
               digest,
@@ -111,7 +108,7 @@ export function defineReview(program: Command): void {
         withWorkspace(command, async (workspace) => {
           const { decide } = await import('@palimpsest/service/gate/review.js');
           const { digest, reason } = options;
-          show(
+          printCompaction(
             command,
             await decide(workspace, await askSigner(workspace, options), id, { decision, digest, reason }),
           );
@@ -133,13 +130,12 @@ export function defineReview(program: Command): void {
             revision,
             reason: options.reason,
           });
-          if (globalOptions(command).json) printJson(receipt);
-          else print(`The signature is withdrawn, at position ${receipt.position}.`);
+          printResult(command, receipt, `The signature is withdrawn, at position ${receipt.position}.`);
         }),
     );
 }
 
-function show(command: Command, view: CompactionView): void {
+function printCompaction(command: Command, view: CompactionView): void {
   if (globalOptions(command).json) return printJson(view);
   const { id, state, mode, covers, attempts, candidate, review, next } = view;
   print(`${id}: ${state}${mode === 'shadow' ? ' (shadow mode: nothing is validated)' : ''}`);

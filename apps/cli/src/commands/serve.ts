@@ -1,23 +1,11 @@
 import type { Workspace } from '@palimpsest/service/workspace.js';
 import type { Command } from 'commander';
 import type { ServerOptions } from '../../../server/src/operations/settings.js';
-import { examples, globalOptions, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, withWorkspace } from '../options.js';
 import { print, printJson } from '../output.js';
 import { addServeOptions, checkedServeOptions } from '../serve-options.js';
 import { invitationLink } from '../sign-in-options.js';
-
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
-
-/** A second signal finds no listener, and ends the process at once. */
-export function untilSignalled(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = () => {
-      for (const signal of SIGNALS) process.off(signal, stop);
-      resolve();
-    };
-    for (const signal of SIGNALS) process.on(signal, stop);
-  });
-}
+import { untilSignalled } from '../signals.js';
 
 /** Serves until SIGINT or SIGTERM. `announce` runs once the server listens. */
 export async function serveUntilStopped(
@@ -49,10 +37,13 @@ async function announce(workspace: Workspace, url: string, publicUrl = url, json
     `  token       ${admin.token}`,
     `  invitation  ${invitationLink(publicUrl, admin.invitation.secret)}  (sets the password)`,
   ];
-  const later = username && [
-    `The first admin is "${username}". For a link that sets its password, run: palimpsest users invite ${username}`,
-  ];
-  print(`Listening on ${url}`, 'The API is described at /docs.', ...(first ?? (later || [])));
+  const later =
+    username === undefined
+      ? []
+      : [
+          `The first admin is "${username}". For a link that sets its password, run: palimpsest users invite ${username}`,
+        ];
+  print(`Listening on ${url}`, 'The API is described at /docs.', ...(first ?? later));
 }
 
 export function defineServe(program: Command): void {
@@ -83,7 +74,6 @@ export function defineServe(program: Command): void {
       const secret = await withWorkspace(command, ({ ledger }) =>
         Promise.resolve(webhookSecret(ledger, url)),
       );
-      if (globalOptions(command).json) printJson({ secret });
-      else print(secret);
+      printResult(command, { secret }, secret);
     });
 }

@@ -1,7 +1,7 @@
 import type { TokenInput } from '@palimpsest/service/access/tokens.js';
 import { operator } from '@palimpsest/service/caller.js';
 import type { Command } from 'commander';
-import { examples, globalOptions, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, withWorkspace } from '../options.js';
 import { print, printJson, utc, warn } from '../output.js';
 import { roleOption, withTerms } from '../role-options.js';
 import { printTable } from '../table.js';
@@ -62,7 +62,6 @@ export function defineTokens(program: Command): void {
       const receipt = await withWorkspace(command, (workspace) =>
         revokeToken(workspace, operator, id, options),
       );
-      if (globalOptions(command).json) printJson(receipt);
-      else print('Revoked.');
+      printResult(command, receipt, 'Revoked.');
     });
 }

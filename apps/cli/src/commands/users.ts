@@ -3,7 +3,7 @@ import type { AccountView } from '@palimpsest/service/access/directory.js';
 import { operator } from '@palimpsest/service/caller.js';
 import type { Workspace, WorkspaceOptions } from '@palimpsest/service/workspace.js';
 import type { Command } from 'commander';
-import { examples, globalOptions, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, withWorkspace } from '../options.js';
 import { print, printJson, utc, warn } from '../output.js';
 import { type PasswordOptions, readPassword } from '../password.js';
 import { roleOption, withTerms } from '../role-options.js';
@@ -199,11 +199,11 @@ export function defineUsers(program: Command): void {
     .action(async ({ off, reason }: Options, command: Command) => {
       const { requireTotp } = await import('@palimpsest/service/signin/policy.js');
       await withWorkspace(command, (workspace) => requireTotp(workspace, !off, reason));
-      if (globalOptions(command).json) printJson({ totpRequired: !off });
-      else
-        print(
-          off ? 'An authenticator is optional.' : 'Everyone with a password must enrol an authenticator.',
-        );
+      printResult(
+        command,
+        { totpRequired: !off },
+        off ? 'An authenticator is optional.' : 'Everyone with a password must enrol an authenticator.',
+      );
     });
 
   on('unlock', 'end a lockout')

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { counted } from '@palimpsest/domain/describe.js';
 import type { Observation } from '@palimpsest/service/operations/monitor/monitor.js';
 import { type Command, Option } from 'commander';
-import { untilSignalled } from '../commands/serve.js';
+import { untilSignalled } from '../signals.js';
 import { readKey } from '../trust.js';
-import { examples, globalOptions, wholeNumber } from '../options.js';
-import { EXIT_FOUND, EXIT_USAGE, print, printJson, utc } from '../output.js';
+import { between, examples, printResult } from '../options.js';
+import { EXIT_FOUND, EXIT_USAGE, utc } from '../output.js';
 
 const MAX_INTERVAL_SECONDS = 86_400;
 
@@ -43,8 +43,6 @@ async function watch(named: string | undefined, options: Options, command: Comma
   if (!url)
     command.error("error: Name the ledger's server, as in: palimpsest monitor https://ledger.example");
   if (!token) command.error('error: Put a token of the role monitor in PALIMPSEST_TOKEN.');
-  if (interval < 1 || interval > MAX_INTERVAL_SECONDS)
-    command.error(`error: --interval must be from 1 to ${MAX_INTERVAL_SECONDS} seconds.`);
   const { Monitor } = await import('@palimpsest/service/operations/monitor/monitor.js');
   const stopping = new AbortController();
   const { signal } = stopping;
@@ -57,8 +55,7 @@ async function watch(named: string | undefined, options: Options, command: Comma
     if (signal.aborted && seen.status === 'unreachable') return;
     if (seen.status !== last?.status || seen.size !== last.size) {
       const isTold = seen.notices.length === last?.notices.length && seen.origin === last.origin;
-      if (globalOptions(command).json) printJson(seen);
-      else print(...account(isTold ? { ...seen, notices: [] } : seen));
+      printResult(command, seen, ...account(isTold ? { ...seen, notices: [] } : seen));
     }
     if (once || seen.status === 'alarm') {
       process.exitCode = { consistent: 0, alarm: EXIT_FOUND, unreachable: EXIT_USAGE }[seen.status];
@@ -78,7 +75,7 @@ export function defineMonitor(parent: Command): void {
     .addOption(new Option('--token <token>', 'of the role monitor').env('PALIMPSEST_TOKEN'))
     .option('--state <dir>', 'where it keeps its checkpoints and evidence', './palimpsest-monitor')
     .option('--key <vkey>', 'the verifier key to trust, or a file that holds it')
-    .option('--interval <seconds>', 'how often it looks', wholeNumber, 60)
+    .option('--interval <seconds>', 'how often it looks', between(1, MAX_INTERVAL_SECONDS), 60)
     .option('--once', 'look once; exit 2 if the server cannot be reached')
     .option('--acknowledge', 'first set aside the alarms that stand, keeping their evidence')
     .addHelpText('after', examples('monitor https://ledger.example --key ledger.vkey --once'))

@@ -1,9 +1,9 @@
-import { constants } from 'node:os';
 import { counted } from '@palimpsest/domain/describe.js';
 import type { Restored, RestoreRequest } from '@palimpsest/service/operations/restore.js';
 import type { Command } from 'commander';
+import { exitOnSignal } from '../signals.js';
 import { readCheckpoint, readKey } from '../trust.js';
-import { examples, globalOptions, withWorkspace } from '../options.js';
+import { examples, globalOptions, printResult, withWorkspace } from '../options.js';
 import { print, printJson } from '../output.js';
 import { withProgress } from '../progress.js';
 
@@ -13,12 +13,6 @@ const READ_ONLY = {
   'original-in-place':
     'The original is still in its place, so this copy can only be read. Move the original away, or run `palimpsest adopt` on the copy.',
 };
-
-/** Exiting, unlike being killed, lets an unfinished copy be removed. */
-function exitOnSignal(): void {
-  for (const signal of ['SIGINT', 'SIGTERM'] as const)
-    process.once(signal, () => process.exit(128 + constants.signals[signal]));
-}
 
 function account(
   verb: string,
@@ -40,8 +34,7 @@ async function recover(command: Command, verb: string, work: (request: RestoreRe
   const options = command.opts<RestoreRequest>();
   const request = { ...options, key: await readKey(options.key), since: await readCheckpoint(options.since) };
   const restored = await withProgress('Verifying', (onProgress) => work({ ...request, onProgress }));
-  if (globalOptions(command).json) printJson(restored);
-  else print(...account(verb, restored));
+  printResult(command, restored, ...account(verb, restored));
 }
 
 const withRecoveryOptions = (command: Command): Command =>

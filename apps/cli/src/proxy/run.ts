@@ -3,9 +3,9 @@ import { Recorder } from '@palimpsest/client/recording/recorder.js';
 import { LOOPBACK_HOST } from '@palimpsest/client/transport.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import type { Command } from 'commander';
-import { untilSignalled } from '../commands/serve.js';
-import { globalOptions, withWorkspace } from '../options.js';
-import { print, printJson, warn } from '../output.js';
+import { printResult, withWorkspace } from '../options.js';
+import { warn } from '../output.js';
+import { untilSignalled } from '../signals.js';
 import { startProxy } from './server.js';
 
 export interface ProxyOptions {
@@ -29,8 +29,12 @@ export async function runProxy(options: ProxyOptions, command: Command): Promise
     if (spool === undefined) await (contract ? ledger.contract(contract) : ledger.request('GET', '/v1/me'));
     const proxy = await startProxy(recorder, upstream, options.port);
     const signalled = untilSignalled();
-    if (globalOptions(command).json) printJson({ url: proxy.url, upstream: upstream.href });
-    else print(`Recording calls to ${upstream.href}`, `  export ANTHROPIC_BASE_URL=${proxy.url}`);
+    printResult(
+      command,
+      { url: proxy.url, upstream: upstream.href },
+      `Recording calls to ${upstream.href}`,
+      `  export ANTHROPIC_BASE_URL=${proxy.url}`,
+    );
     await signalled;
     await proxy.close();
     await recorder.close();

@@ -18,7 +18,7 @@ export interface CardOptions {
 const MOST_SHOWN = 20;
 const LONGEST_TEXT = 400;
 
-export async function show({ header, rows }: sections.Table): Promise<void> {
+export async function printSection({ header, rows }: sections.Table): Promise<void> {
   print('');
   await printTable(
     header.map((name) => name.toUpperCase()),
@@ -26,15 +26,15 @@ export async function show({ header, rows }: sections.Table): Promise<void> {
   );
 }
 
-export const printTerms = (pairs: [string, string][], indent = ''): void =>
+const printTerms = (pairs: [string, string][], indent = ''): void =>
   print(...pairs.map(([term, text]) => `${indent}${term.padEnd(14)}${excerpt(text, LONGEST_TEXT)}`));
 
 async function printCard(card: Card): Promise<void> {
   print(...card.notices, `Report card: ${card.suite}`, '');
   printTerms(sections.about(card));
-  for (const table of [sections.measuresTable, sections.rowsTable]) await show(table(card));
+  for (const table of [sections.measuresTable, sections.rowsTable]) await printSection(table(card));
   print(sections.INTERVALS);
-  for (const table of [sections.splitsTable, sections.familiesTable]) await show(table(card));
+  for (const table of [sections.splitsTable, sections.familiesTable]) await printSection(table(card));
   const misses = sections.missGroups(card);
   for (const { title, facts } of misses.slice(0, MOST_SHOWN)) {
     print('', excerpt(title, LONGEST_TEXT));
@@ -47,10 +47,10 @@ async function printCard(card: Card): Promise<void> {
     .map(({ trial, detail }) => `  ${trial}: ${excerpt(detail, 200)}`);
   print('', ...sections.gateLines(card), ...problems);
   const checks = card.checks.filter(({ outcome }) => outcome !== 'pass');
-  if (checks.length > 0) await show(sections.checksTable({ ...card, checks }));
-  await show(sections.costTable(card.cost));
+  if (checks.length > 0) await printSection(sections.checksTable({ ...card, checks }));
+  await printSection(sections.costTable(card.cost));
   print(...sections.costLines(card.cost));
-  await show(sections.criteriaTable(card));
+  await printSection(sections.criteriaTable(card));
   print('');
   printTerms(sections.releaseLines(card));
   print('', sections.headline(card), ...card.notices);

@@ -6,12 +6,12 @@ import { operator } from '@palimpsest/service/caller.js';
 import { listRuns, stateOf } from '@palimpsest/service/runs/resolve.js';
 import type { Workspace } from '@palimpsest/service/workspace.js';
 import type { Command } from 'commander';
-import { globalOptions, withWorkspace } from '../options.js';
+import { globalOptions, printResult, withWorkspace } from '../options.js';
 import { print, printJson, utc, warn } from '../output.js';
 import { readPrices } from '../prices.js';
 import { askSigner, type SigningOptions } from '../signing.js';
 import { printTable } from '../table.js';
-import { type CardOptions, deliver, show } from './card.js';
+import { type CardOptions, deliver, printSection } from './card.js';
 
 async function latestRun(workspace: Workspace): Promise<string> {
   for (const run of await listRuns(workspace, operator))
@@ -34,7 +34,7 @@ export async function showRunCost(id: string, options: CardOptions, command: Com
   const { run, notices, cost } = await cardOf(id, options, command);
   if (globalOptions(command).json) return printJson({ run, notices, ...cost });
   print(...notices, `The paired branches of ${run}`);
-  for (const table of [costTable, pairsTable]) await show(table(cost));
+  for (const table of [costTable, pairsTable]) await printSection(table(cost));
   print('', ...costLines(cost));
 }
 
@@ -95,7 +95,10 @@ export function release(
       reason,
       digest,
     });
-    if (globalOptions(command).json) printJson(receipt);
-    else print(`${card.run} is ${refuse ? 'refused' : 'released'}, at revision ${receipt.revision}.`);
+    printResult(
+      command,
+      receipt,
+      `${card.run} is ${refuse ? 'refused' : 'released'}, at revision ${receipt.revision}.`,
+    );
   });
 }

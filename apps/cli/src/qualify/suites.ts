@@ -16,12 +16,13 @@ import { approveRun, RUN_OWNERS } from '@palimpsest/service/runs/decisions.js';
 import type { Command } from 'commander';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { globalOptions, withWorkspace } from '../options.js';
+import { globalOptions, printResult, withWorkspace } from '../options.js';
 import { EXIT_FOUND, excerpt, print, printJson, warn } from '../output.js';
 import { readPrices } from '../prices.js';
 import { withProgress } from '../progress.js';
+import { untilInterrupted } from '../signals.js';
 import { askSigner, type SigningOptions } from '../signing.js';
-import { type CardOptions, deliver, show } from './card.js';
+import { type CardOptions, deliver, printSection } from './card.js';
 
 type SuiteOptions = PlanOptions & { baseUrl?: string };
 
@@ -78,19 +79,6 @@ export async function runSuite(
   );
 }
 
-/** A first signal lets the calls in flight finish. A second ends the process. */
-async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
-  const release = (): unknown => process.off('SIGINT', stop).off('SIGTERM', stop);
-  const stop = (): void => {
-    release();
-    warn('Stopping once the calls in flight are recorded.');
-    controller.abort();
-  };
-  process.on('SIGINT', stop).on('SIGTERM', stop);
-  return work(controller.signal).finally(release);
-}
-
 export async function planSuite(path: string, options: SuiteOptions, command: Command): Promise<void> {
   const { suite, endpoint } = await open(path, options);
   const { run } = await withWorkspace(
@@ -98,11 +86,11 @@ export async function planSuite(path: string, options: SuiteOptions, command: Co
     (workspace) => planRun(workspace, suite, endpoint.url, { ...options, fresh: true }),
     { create: {} },
   );
-  if (globalOptions(command).json) printJson({ run: run.stream });
-  else
-    print(
-      `${run.stream} is planned. Once it is approved, run the suite, unchanged and with the same options.`,
-    );
+  printResult(
+    command,
+    { run: run.stream },
+    `${run.stream} is planned. Once it is approved, run the suite, unchanged and with the same options.`,
+  );
 }
 
 export async function approveSuite(
@@ -125,11 +113,11 @@ export async function approveSuite(
     authorize(signer.caller, RUN_OWNERS, options.scope ?? DEFAULT_SCOPE);
     const { run } = await planRun(workspace, suite, endpoint.url, { ...options, fresh: true });
     const receipt = await approveRun(workspace, signer, run.stream, options);
-    if (globalOptions(command).json) printJson({ run: run.stream, ...receipt });
-    else
-      print(
-        `${run.stream} is approved. Run the suite, unchanged and with the same options, to carry it out.`,
-      );
+    printResult(
+      command,
+      { run: run.stream, ...receipt },
+      `${run.stream} is approved. Run the suite, unchanged and with the same options, to carry it out.`,
+    );
   });
 }
 
@@ -145,12 +133,12 @@ export async function showDelta(path: string, options: SuiteOptions, command: Co
   print(
     `Compared with ${run}. Its release ${covered ? 'still covers' : 'does not cover'} this configuration and contract.`,
   );
-  await show({
+  await printSection({
     header: ['Differs', 'Released', 'Now'],
     rows: differences.map(({ what, before, after }) => [what, ...contrast(before, after)]),
   });
   if (rerun.length > 0)
-    await show({
+    await printSection({
       header: ['Must run again', 'Because of'],
       rows: rerun.map((each) => [each.case, each.because.join(', ')]),
     });

@@ -1,0 +1,13 @@
+import type { ConversationSummary } from '@palimpsest/service/conversations/list.js';
+import { excerpt } from './output.js';
+
+/** What people know a conversation by, on one line. */
+export function labelOf({ name, title, relation, subjects }: ConversationSummary): string {
+  const parts = [
+    name,
+    title && `"${excerpt(title, 50)}"`,
+    relation && `(${relation})`,
+    subjects.length > 0 && `[${subjects.join(', ')}]`,
+  ];
+  return parts.filter(Boolean).join(' ');
+}
