@@ -4,6 +4,7 @@ import type { RawJson } from '@palimpsest/json/raw-json.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { type Confirmation, isGone, type ProviderSession } from './agents-provider.js';
 import type { Receipt } from './api/conversations.js';
+import { Lock } from './lock.js';
 import type { Palimpsest } from './palimpsest.js';
 
 export interface SessionTerms {
@@ -27,7 +28,7 @@ export class SessionRecorder {
   readonly #threads = new Set<string>();
   /** Who confirmed each call, until the ledger has it. */
   readonly #names = new Map<string, string>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Lock();
 
   constructor(
     private readonly provider: ProviderSession,
@@ -37,10 +38,10 @@ export class SessionRecorder {
   ) {}
 
   /** Records all that has happened so far. */
-  catchUp = (): Promise<void> => this.#inTurn(() => this.#catchUp());
+  catchUp = (): Promise<void> => this.#turns.run(() => this.#catchUp());
 
   recordLive(event: RawJson): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       await this.#record([event]);
       const thread = textAt(event.value, 'session_thread_id') ?? '';
       if (this.#threads.has(thread) && RESTS.includes(textAt(event.value, 'type') ?? ''))
@@ -50,7 +51,7 @@ export class SessionRecorder {
 
   /** The name is recorded only once the provider has the confirmation, so it never names one that was not given. */
   confirm(call: string, confirmation: Confirmation): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.run(async () => {
       if (!confirmation.name?.trim() || confirmation.name.length > 256)
         throw new Problem('invalid', 'invalid-field', 'name must say who decided, in up to 256 characters.');
       if (!this.asks.has(call)) await this.#catchUp();
@@ -116,12 +117,6 @@ export class SessionRecorder {
   #post(body: object): Promise<Receipt> {
     const path = `/v1/agent-sessions/${encodeURIComponent(this.provider.id)}/events`;
     return this.ledger.request('POST', path, { ...this.terms, ...body }, { signal: this.signal });
-  }
-
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => undefined);
-    return result;
   }
 }
 

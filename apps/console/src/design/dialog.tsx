@@ -3,7 +3,7 @@ import { refresh } from '../api/reads.js';
 import { Form, type FormProps } from './form.js';
 
 /** Modal for as long as it is rendered. The browser traps the focus, and gives it back afterwards. */
-export function Dialog(props: { title: string; onClose: () => void; children: ReactNode }) {
+function Dialog(props: { title: string; onClose: () => void; children: ReactNode }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   useEffect(() => {

@@ -11,6 +11,7 @@ import { Details, Section } from '../design/page.js';
 import { Empty } from '../design/status.js';
 import { Time } from '../design/time.js';
 import { label, number } from '../design/words.js';
+import { eventInTrail } from '../trail/links.js';
 import { type Graph, graphOf, type Node, type ProvJson } from './graph.js';
 import { kindOf, nameOf } from './names.js';
 import { Picture } from './picture.js';
@@ -144,9 +145,7 @@ function Drawing({ graph, centre }: { graph: Graph; centre?: Node }) {
               ]),
             )}
           />
-          <Link href={withQuery('/trail', { first: centre.position, last: centre.position })}>
-            See it in the audit trail
-          </Link>
+          <Link href={eventInTrail(centre.position)}>See it in the audit trail</Link>
         </div>
       )}
     </>

@@ -9,6 +9,7 @@ import { Notice } from '../design/status.js';
 import { FirstRows } from '../design/table.js';
 import { LongText } from '../design/text.js';
 import { Time } from '../design/time.js';
+import { eventInTrail } from '../trail/links.js';
 import './questions.css';
 
 const NAMES = ['conversation', 'traced'];
@@ -28,7 +29,7 @@ function cellOf({ key, type }: Column, { cells }: Row) {
 
 const EvidenceLinks = ({ position, conversation, compaction }: Evidence) => (
   <span className="evidence">
-    <Link href={withQuery('/trail', { first: position, last: position })}>Event {position}</Link>
+    <Link href={eventInTrail(position)}>Event {position}</Link>
     {compaction ? (
       <Link href={route`/compactions/${compaction}`}>Compaction</Link>
     ) : (

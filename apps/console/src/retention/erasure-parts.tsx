@@ -2,12 +2,13 @@ import { kindOf } from '@palimpsest/domain/ids.js';
 import type { Preview } from '@palimpsest/service/retention/preview.js';
 import type { ErasureView } from '@palimpsest/service/retention/view.js';
 import { Link } from 'wouter';
-import { route, withQuery } from '../api/request.js';
+import { route } from '../api/request.js';
 import { Section } from '../design/page.js';
 import { Empty, Notice } from '../design/status.js';
 import { FirstRows, Lines, Table } from '../design/table.js';
 import { Time } from '../design/time.js';
 import { capitalised, counted, label, number } from '../design/words.js';
+import { eventInTrail } from '../trail/links.js';
 
 const KINDS: Partial<Record<string, [name: string, page?: string]>> = {
   subject: ["A case's name"],
@@ -72,11 +73,7 @@ export const Mentions = ({ mentions }: Preview) =>
         rows={mentions}
         columns={{
           Record: (mention) => <Named {...mention} />,
-          'First named': ({ position }) => (
-            <Link href={withQuery('/trail', { first: position, last: position })}>
-              At position {position}
-            </Link>
-          ),
+          'First named': ({ position }) => <Link href={eventInTrail(position)}>At position {position}</Link>,
         }}
       />
     </Section>

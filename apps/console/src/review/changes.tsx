@@ -5,7 +5,8 @@ import { valueText, words } from '../design/words.js';
 import { useMe } from '../shell/me.js';
 import { factName } from './results.js';
 
-const signaturesIn = ({ signatures }: Dossier) =>
+/** With their withdrawals, which are signed too. */
+export const signaturesIn = ({ signatures }: Dossier) =>
   signatures.flatMap((each) => [each, each.withdrawal ?? []].flat());
 
 /** The checks have ended, and it is neither validated nor over. */

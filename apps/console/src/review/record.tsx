@@ -9,12 +9,11 @@ import { LongText } from '../design/text.js';
 import { Time } from '../design/time.js';
 import { counted, label, number, valueText } from '../design/words.js';
 import { Signature } from '../signing/signature.js';
+import { signaturesIn } from './changes.js';
 import { Result, VERDICTS } from './results.js';
 
-export function Signatures({ dossier: { signatures, scope } }: { dossier: Dossier }) {
-  const all = new Map(
-    signatures.flatMap((each) => [each, each.withdrawal ?? []].flat()).map((each) => [each.position, each]),
-  );
+export function Signatures({ dossier }: { dossier: Dossier }) {
+  const all = new Map(signaturesIn(dossier).map((each) => [each.position, each]));
   if (all.size === 0) return null;
   return (
     <Section title="Signatures">
@@ -22,7 +21,7 @@ export function Signatures({ dossier: { signatures, scope } }: { dossier: Dossie
         <Signature
           key={signature.position}
           signature={{ signedAt: signature.recordedAt, ...signature }}
-          within={{ stream: signature.stream, scope }}
+          within={{ stream: signature.stream, scope: dossier.scope }}
           withdrawn={!!signature.withdrawal}
         >
           <blockquote>{signature.reason ?? signature.text}</blockquote>
