@@ -1,5 +1,7 @@
 import { Background } from '@palimpsest/service/background/background.js';
 import { operator } from '@palimpsest/service/caller.js';
+import { Engine } from '@palimpsest/service/sparql/engine.js';
+import { LIMITS } from '@palimpsest/service/sparql/protocol.js';
 import { openWorkspace } from '@palimpsest/service/workspace.js';
 import Database from 'better-sqlite3';
 import { fork } from 'node:child_process';
@@ -35,6 +37,12 @@ test('a background process that dies cuts its download short, and the next job g
   await expect(background.run('provenance', operator, 'absent', { format: 'turtle' })).rejects.toMatchObject({
     kind: 'not-found',
   });
+});
+
+test('a query that a shutdown signal ends is to be sent again, and is not blamed on memory', async () => {
+  const checking = new Engine(LIMITS).check('ASK {}');
+  fork.mock.results.at(-1).value.kill('SIGTERM');
+  await expect(checking).rejects.toMatchObject({ kind: 'unavailable', code: 'query-stopped' });
 });
 
 test("the second thread that checks a large ledger's projections finds an edit", async () => {

@@ -8,18 +8,6 @@ import { type Calls, Channel } from './channel.js';
 const NICENESS = 5;
 const EXIT_GRACE_MS = 500;
 
-/** Starts a `*.worker.ts` at a low priority. Not every system can give a thread one of its own. */
-export function forkWorker(name: string, options: ForkOptions = {}): ChildProcess {
-  const child = fork(createRequire(import.meta.url).resolve(`#workers/${name}`), {
-    execArgv: [],
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    serialization: 'advanced',
-    ...options,
-  });
-  if (child.pid) setPriority(child.pid, Math.max(getPriority(), NICENESS));
-  return child;
-}
-
 export const workStopped = (): Problem =>
   new Problem(
     'unavailable',
@@ -27,24 +15,42 @@ export const workStopped = (): Problem =>
     'The process that did this work ended early: the server is stopping, or memory ran out. Try again, or ask for less.',
   );
 
-/** A worker whose script calls `serveParent`. */
+interface ChildOptions extends ForkOptions {
+  /** What it may ask of this process. */
+  calls?: Calls;
+  /** Why its calls fail if it ends unasked. */
+  whenLost?: (signal: NodeJS.Signals | null) => Error;
+}
+
+/** A `*.worker.ts` in a process of low priority. Not every system can give a thread a priority of its own. */
 export class Child<Theirs extends Calls> extends Channel<Theirs> {
   readonly #process: ChildProcess;
   readonly #exited: Promise<unknown>;
 
-  constructor(name: string, { calls, ...options }: ForkOptions & { calls?: Calls } = {}) {
-    const child = forkWorker(name, options);
+  constructor(name: string, { calls, whenLost = workStopped, ...options }: ChildOptions = {}) {
+    const child = fork(createRequire(import.meta.url).resolve(`#workers/${name}`), {
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      serialization: 'advanced',
+      ...options,
+    });
+    if (child.pid) setPriority(child.pid, Math.max(getPriority(), NICENESS));
     super(child, calls);
     this.#process = child;
     this.#exited = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
-    child.on('error', (error) => this.end(error)).on('exit', () => this.end(workStopped()));
+    child.on('error', (error) => this.end(error)).on('exit', (_, signal) => this.end(whenLost(signal)));
+  }
+
+  kill(cause: Error): void {
+    this.end(cause);
+    this.#process.kill('SIGKILL');
   }
 
   async stop(cause: Error = workStopped()): Promise<void> {
     this.end(cause);
     // Asked first, so that it can stop processes of its own.
     if (this.#process.connected) this.#process.disconnect();
-    const timer = setTimeout(() => this.#process.kill('SIGKILL'), EXIT_GRACE_MS);
+    const timer = setTimeout(() => this.kill(cause), EXIT_GRACE_MS);
     await this.#exited;
     clearTimeout(timer);
   }

@@ -1,53 +1,51 @@
 import type { LedgerEvent } from '@palimpsest/ledger/envelope.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { GraphOptions } from '@palimpsest/provenance/mapping/map-events.js';
-import type { ChildProcess } from 'node:child_process';
-import { forkWorker } from '../background/child.js';
-import type { EngineReply, EngineRequest, Limits, QueryResult } from './protocol.js';
+import { Child } from '../background/child.js';
+import type { Limits, QueryResult } from './protocol.js';
+import type { EngineCalls } from './sparql.worker.js';
 
 const WASM_PAGE_BYTES = 65_536;
 const LOAD_SECONDS = 300;
 const EVENTS_A_MESSAGE = 250;
 
+const queryStopped = (): Problem =>
+  new Problem('unavailable', 'query-stopped', 'The query was stopped. Send it again.');
+
 /** One Oxigraph store in a process of its own, which holds at most one graph. Await each call before the next. */
 export class Engine {
-  readonly #child: ChildProcess;
-  #pending: { resolve: (result?: QueryResult) => void; reject: (error: Error) => void } | undefined;
-  #ended = false;
+  readonly #child: Child<EngineCalls>;
 
   constructor(private readonly limits: Limits) {
     const mebibytes = Math.ceil(limits.memoryBytes / 2 ** 20);
-    this.#child = forkWorker('sparql', {
+    const message = `The query engine ran out of room: it has ${mebibytes} MiB. Narrow the query, or name a case or a shorter period.`;
+    this.#child = new Child('sparql', {
       execArgv: [
         `--wasm-max-mem-pages=${Math.ceil(limits.memoryBytes / WASM_PAGE_BYTES)}`,
         `--max-old-space-size=${mebibytes}`,
       ],
       env: {},
-    });
-    this.#child.on('message', ({ result, problem }: EngineReply) => {
-      if (problem) this.#pending?.reject(new Problem(problem.kind, problem.code, problem.message));
-      else this.#pending?.resolve(result);
-    });
-    this.#child.on('error', (error) => this.stop(error));
-    this.#child.once('exit', () => {
-      const message = `The query engine ran out of room: it has ${mebibytes} MiB. Narrow the query, or name a case or a shorter period.`;
-      this.stop(new Problem('too-large', 'query-out-of-memory', message));
+      // A terminal or a service manager stops a server by signalling all of its processes.
+      whenLost: (signal) =>
+        signal === 'SIGINT' || signal === 'SIGTERM'
+          ? queryStopped()
+          : new Problem('too-large', 'query-out-of-memory', message),
     });
   }
 
   get alive(): boolean {
-    return !this.#ended;
+    return this.#child.isOpen;
   }
 
   /** Refuses a query that would be refused when it is run, before a graph is built for it. */
   async check(query: string, accept?: string): Promise<void> {
-    await this.#ask({ do: 'check', query, accept }, this.limits.seconds);
+    await this.#within(this.limits.seconds, this.#child.call('check', query, accept));
   }
 
   /** Takes whole streams, in any order. */
   async load(pages: AsyncIterable<LedgerEvent[]> | LedgerEvent[][], options: GraphOptions): Promise<void> {
     let events: LedgerEvent[] = [];
-    const send = () => this.#ask({ do: 'take', events }, LOAD_SECONDS);
+    const send = () => this.#within(LOAD_SECONDS, this.#child.call('take', events));
     for await (const page of pages) {
       for (const event of page) {
         if (events.push(event) < EVENTS_A_MESSAGE) continue;
@@ -56,37 +54,24 @@ export class Engine {
       }
     }
     await send();
-    await this.#ask({ do: 'load', ...options }, LOAD_SECONDS);
+    await this.#within(LOAD_SECONDS, this.#child.call('load', options));
   }
 
-  async query(query: string, accept?: string, seconds = this.limits.seconds): Promise<QueryResult> {
+  query(query: string, accept?: string, seconds = this.limits.seconds): Promise<QueryResult> {
     const limits = { ...this.limits, seconds: Math.min(seconds, this.limits.seconds) };
-    return (await this.#ask({ do: 'query', query, accept, limits }, limits.seconds))!;
+    return this.#within(limits.seconds, this.#child.call('query', query, accept, limits));
   }
 
-  stop(
-    cause: Error = new Problem('unavailable', 'query-stopped', 'The query was stopped. Send it again.'),
-  ): void {
-    this.#ended = true;
-    this.#child.kill('SIGKILL');
-    this.#pending?.reject(cause);
+  stop(): void {
+    this.#child.kill(queryStopped());
   }
 
-  async #ask(request: EngineRequest, seconds: number): Promise<QueryResult | undefined> {
+  #within<T>(seconds: number, call: Promise<T>): Promise<T> {
     const message = `The query was stopped after ${seconds} s. Narrow it, or name a case or a shorter period.`;
     const timer = setTimeout(
-      () => this.stop(new Problem('too-large', 'query-timed-out', message)),
+      () => this.#child.kill(new Problem('too-large', 'query-timed-out', message)),
       seconds * 1000,
     );
-    try {
-      return await new Promise((resolve, reject) => {
-        this.#pending = { resolve, reject };
-        if (this.alive) this.#child.send(request);
-        else this.stop();
-      });
-    } finally {
-      clearTimeout(timer);
-      this.#pending = undefined;
-    }
+    return call.finally(() => clearTimeout(timer));
   }
 }

@@ -1,6 +1,4 @@
-import type { LedgerEvent } from '@palimpsest/ledger/envelope.js';
-import { Problem, type ProblemKind } from '@palimpsest/problem/problem.js';
-import type { GraphOptions } from '@palimpsest/provenance/mapping/map-events.js';
+import { Problem } from '@palimpsest/problem/problem.js';
 
 export const TABLE_FORMATS = {
   json: 'application/sparql-results+json',
@@ -52,16 +50,4 @@ export const oneGraphOnly = (): Problem =>
 export interface QueryResult {
   mediaType: string;
   text: string;
-}
-
-/** What the engine's process is asked. It takes one request at a time. */
-export type EngineRequest =
-  | { do: 'check'; query: string; accept?: string }
-  | { do: 'take'; events: LedgerEvent[] }
-  | ({ do: 'load' } & GraphOptions)
-  | { do: 'query'; query: string; accept?: string; limits: Limits };
-
-export interface EngineReply {
-  result?: QueryResult;
-  problem?: { kind: ProblemKind; code: string; message: string };
 }

@@ -6,9 +6,10 @@ import type { GraphOptions } from '@palimpsest/provenance/mapping/map-events.js'
 import { Readable } from 'node:stream';
 import { runInNewContext } from 'node:vm';
 import { Store } from 'oxigraph';
+import { Channel } from '../background/channel.js';
 import { evaluate } from './evaluate.js';
 import { parseQuery } from './parse-query.js';
-import { type EngineReply, type EngineRequest, LIMITS, type QueryResult } from './protocol.js';
+import { type Limits, LIMITS, type QueryResult } from './protocol.js';
 
 const store = new Store();
 let events: LedgerEvent[] = [];
@@ -25,42 +26,35 @@ async function load(options: GraphOptions): Promise<void> {
 const watched = <T>(seconds: number, work: () => T): T =>
   runInNewContext('work()', { work }, { timeout: (seconds + 5) * 1000 }) as T;
 
-async function handle(request: EngineRequest): Promise<QueryResult | undefined> {
-  switch (request.do) {
-    case 'check':
-      return void watched(LIMITS.seconds, () => parseQuery(request.query, request.accept));
-    case 'take':
-      return void events.push(...request.events);
-    case 'load':
-      return void (await load(request));
-    case 'query':
-      return watched(request.limits.seconds, () => {
-        const query = parseQuery(request.query, request.accept);
-        return { mediaType: query.mediaType, text: evaluate(store, query, request.limits) };
-      });
-  }
+/** Oxigraph reports a fault in the query as a plain Error. It traps when it cannot allocate, and is then of no use. */
+function guarded<Values extends unknown[], T>(work: (...values: Values) => T) {
+  return async (...values: Values): Promise<T> => {
+    try {
+      return await work(...values);
+    } catch (error) {
+      if (error instanceof Problem) throw error;
+      const { name, message, code } = error as NodeJS.ErrnoException;
+      if (name !== 'Error' || code) process.exit(1);
+      throw new Problem('invalid', 'query-failed', `The query cannot be run: ${message.slice(0, 500)}`);
+    }
+  };
 }
 
-function problemOf(error: unknown): EngineReply['problem'] {
-  if (error instanceof Problem) return { kind: error.kind, code: error.code, message: error.message };
-  const { name, message } = error as Error;
-  // Oxigraph reports a fault in the query as a plain Error, and traps when it cannot allocate.
-  if (name === 'Error' && !(error as { code?: string }).code)
-    return {
-      kind: 'invalid',
-      code: 'query-failed',
-      message: `The query cannot be run: ${message.slice(0, 500)}`,
-    };
-  return undefined;
-}
+const calls = {
+  check: guarded(
+    (text: string, accept?: string) => void watched(LIMITS.seconds, () => parseQuery(text, accept)),
+  ),
+  take: (more: LedgerEvent[]) => void events.push(...more),
+  load: guarded(load),
+  query: guarded((text: string, accept: string | undefined, limits: Limits): QueryResult =>
+    watched(limits.seconds, () => {
+      const query = parseQuery(text, accept);
+      return { mediaType: query.mediaType, text: evaluate(store, query, limits) };
+    }),
+  ),
+};
 
-process.on('message', (request: EngineRequest) => {
-  handle(request).then(
-    (result) => process.send!({ result } satisfies EngineReply),
-    (error) => {
-      const problem = problemOf(error);
-      if (!problem) process.exit(1);
-      process.send!({ problem } satisfies EngineReply);
-    },
-  );
-});
+export type EngineCalls = typeof calls;
+
+// Not `serveParent`: in the middle of a query, only a signal can end this process with the command that started it.
+new Channel(process, calls);

@@ -1,6 +1,6 @@
 import { diskProblem } from '@palimpsest/ledger/disk.js';
 import type { PacketVerification } from '@palimpsest/packet/verify-packet.js';
-import { hasCode, Problem } from '@palimpsest/problem/problem.js';
+import { Problem } from '@palimpsest/problem/problem.js';
 import { rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { Child } from '../background/child.js';
@@ -62,12 +62,11 @@ export class UploadVerifier {
   async #inChild(path: string, key: string, signal: AbortSignal): Promise<PacketVerification> {
     const { heapMiB, seconds } = this.limits;
     const execArgv = [`--max-old-space-size=${heapMiB}`];
-    const child = new Child<PacketCalls>('verify-packet', { execArgv, env: {} });
+    const whenLost = () => beyond(`${heapMiB} MiB of memory`);
+    const child = new Child<PacketCalls>('verify-packet', { execArgv, env: {}, whenLost });
     const timer = setTimeout(() => child.end(beyond(`${seconds} seconds`)), seconds * 1000);
     try {
       return await child.endingWith(child.call('verifyPacket', path, { key }), signal);
-    } catch (error) {
-      throw hasCode(error, 'work-stopped') ? beyond(`${heapMiB} MiB of memory`) : error;
     } finally {
       clearTimeout(timer);
     }
