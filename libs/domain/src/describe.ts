@@ -7,7 +7,7 @@ type Describer<T extends EventType> = (event: TypedEnvelope<T>, body: Partial<Bo
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 const then = (lead: string, text?: string | null): string => (text ? `${lead}${text}` : '');
-const words = (code: string): string => code.replaceAll('-', ' ');
+export const spaced = (code: string): string => code.replaceAll('-', ' ');
 
 const ACCEPTANCES = {
   signed: 'validated and signed',
@@ -32,8 +32,8 @@ const DESCRIBERS: { [T in EventType]?: Describer<T> } = {
     meta.restates ? 'System instruction restated' : `Message from the ${meta.role}`,
   'message.extended': () => 'More of the last reply',
   'exchange.recorded': ({ meta, outcome }, { status }) =>
-    `API call for a ${meta.purpose}: ${words(outcome)}${status ? ` (${status})` : ''}`,
-  'deviation.recorded': ({ outcome }, { detail }) => `Deviation, ${words(outcome)}${then(': ', detail)}`,
+    `API call for a ${meta.purpose}: ${spaced(outcome)}${status ? ` (${status})` : ''}`,
+  'deviation.recorded': ({ outcome }, { detail }) => `Deviation, ${spaced(outcome)}${then(': ', detail)}`,
   'branch.forked': ({ meta }) =>
     `History edited, trimmed or regenerated: ${counted(meta.kept.count, 'message')} kept`,
   'branch.rolled-back': (_, { reason }) => `Rolled back to the history before a summary${then(': ', reason)}`,
@@ -57,22 +57,22 @@ const DESCRIBERS: { [T in EventType]?: Describer<T> } = {
   'compaction.attempted': ({ outcome }, { detail }) =>
     outcome === 'candidate'
       ? 'Candidate received'
-      : `Attempt failed (${words(outcome)})${then(': ', detail)}`,
+      : `Attempt failed (${spaced(outcome)})${then(': ', detail)}`,
   'compaction.answered': ({ meta, outcome }) => `The ${meta.kind}'s answer: ${outcome}`,
   'compaction.screened': ({ meta, outcome }) =>
     `Screened: ${counted(meta.findings, 'finding')}${outcome === 'failed' ? ', failed' : ''}`,
   'compaction.judged': ({ meta, outcome }) =>
-    `Verdict on ${meta.kind}: ${words(outcome)}${meta.by === 'validator' ? ', from a validator' : ''}`,
+    `Verdict on ${meta.kind}: ${spaced(outcome)}${meta.by === 'validator' ? ', from a validator' : ''}`,
   'compaction.adjudicated': ({ meta }, { signature }) =>
-    `Adjudicated${then(' by ', signature?.name)}: ${meta.judgements.map(words).join(', ')}`,
+    `Adjudicated${then(' by ', signature?.name)}: ${meta.judgements.map(spaced).join(', ')}`,
   'compaction.decided': ({ meta, outcome }, { signature, reason }) =>
-    `Candidate ${outcome}${then(' by ', signature?.name)} as ${words(meta.signature.role)}${then(': ', reason)}`,
+    `Candidate ${outcome}${then(' by ', signature?.name)} as ${spaced(meta.signature.role)}${then(': ', reason)}`,
   'compaction.referred': () => 'Referred to a person',
   'compaction.quarantined': (_, { detail }) => `Candidate quarantined${then(': ', detail)}`,
   'compaction.committed': ({ outcome }) => `Summary committed: ${ACCEPTANCES[outcome]}`,
   'compaction.refused': (_, { detail }) => `Commit refused${then(': ', detail)}`,
   'compaction.recovered': ({ meta, outcome }) =>
-    `Recovered (${words(outcome)}): the last valid branch stands${meta.escalated ? '; escalated to an owner' : ''}`,
+    `Recovered (${spaced(outcome)}): the last valid branch stands${meta.escalated ? '; escalated to an owner' : ''}`,
   'compaction.budget-renewed': (_, { reason }) => `Budget of attempts renewed${then(': ', reason)}`,
   'compaction.ungated': ({ meta, outcome }, { trigger }) =>
     `Ungated compaction${meta.resumes === undefined ? '' : ' taken up again'} (${outcome}${then(', ', trigger)}): ` +
@@ -83,24 +83,24 @@ const DESCRIBERS: { [T in EventType]?: Describer<T> } = {
   'run.approved': (_, { signature }) => `Plan and thresholds approved${then(' by ', signature?.name)}`,
   'run.answered': ({ meta, outcome }) => `Trial ${meta.trial + 1}, ${meta.side} branch: call ${outcome}`,
   'run.tried': ({ meta }) => `Trial ${meta.trial + 1} ${meta.carried ? 'carried over' : 'ended'}`,
-  'run.drilled': ({ meta, outcome }) => `Recovery drill, ${words(meta.drill)}: ${outcome}`,
+  'run.drilled': ({ meta, outcome }) => `Recovery drill, ${spaced(meta.drill)}: ${outcome}`,
   'run.adjudicated': ({ meta }, { signature }) =>
-    `Adjudicated${then(' by ', signature?.name)}: ${words(meta.judgement)}`,
+    `Adjudicated${then(' by ', signature?.name)}: ${spaced(meta.judgement)}`,
   'run.scored': ({ meta, outcome }) => `Run ${outcome}: ${meta.unmet} of ${meta.criteria} criteria not met`,
   'run.decided': ({ outcome }, { signature, reason }) =>
     `Configuration ${outcome}${then(' by ', signature?.name)}${then(': ', reason)}`,
   'signature.withdrawn': (_, { signature, reason }) =>
     `Signature withdrawn${then(' by ', signature?.name)}${then(': ', reason)}`,
   'acceptance.reviewed': ({ outcome }, { signature, statement }) =>
-    `Unattended acceptance reviewed${then(' by ', signature?.name)}, ${words(outcome)}${then(': ', statement)}`,
+    `Unattended acceptance reviewed${then(' by ', signature?.name)}, ${spaced(outcome)}${then(': ', statement)}`,
   'trail.pinned': ({ meta }) => `Positions ${meta.from} to ${meta.to} pinned for a trail review`,
   'trail.reviewed': ({ meta, outcome }, { signature, statement }) =>
-    `Positions ${meta.from} to ${meta.to} reviewed${then(' by ', signature?.name)}, ${words(outcome)}${then(': ', statement)}`,
+    `Positions ${meta.from} to ${meta.to} reviewed${then(' by ', signature?.name)}, ${spaced(outcome)}${then(': ', statement)}`,
   'item.claimed': ({ meta }) => `Queue item ${meta.takenFrom ? 'taken over' : 'claimed'}`,
-  'content.read': ({ meta }) => `Read the ${words(meta.view)}`,
+  'content.read': ({ meta }) => `Read the ${spaced(meta.view)}`,
   'item.released': () => 'Queue item released',
   'retention.set': ({ meta }, { signature }) =>
-    `Retention of ${words(meta.class)} set to ${meta.keep}${then(' by ', signature?.name)}`,
+    `Retention of ${spaced(meta.class)} set to ${meta.keep}${then(' by ', signature?.name)}`,
   'hold.placed': ({ meta }, { reason }) =>
     `Legal hold placed on ${meta.on ?? 'the whole scope'}${then(': ', reason)}`,
   'hold.released': (_, { signature, reason }) =>
@@ -131,5 +131,5 @@ const DESCRIBERS: { [T in EventType]?: Describer<T> } = {
 export function describe(event: TypedEnvelope, body: string | null): string {
   const describer = DESCRIBERS[event.type] as ((event: TypedEnvelope, body: unknown) => string) | undefined;
   if (describer) return describer(event, body ? JSON.parse(body) : {});
-  return words(event.type.replace('.', ' ')).replace(/^./, (initial) => initial.toUpperCase());
+  return spaced(event.type.replace('.', ' ')).replace(/^./, (initial) => initial.toUpperCase());
 }

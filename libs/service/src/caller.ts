@@ -2,6 +2,7 @@ import type { Role } from '@palimpsest/domain/access/roles.js';
 import { DEFAULT_SCOPE, EVERY_SCOPE, OPERATOR, SYSTEM } from '@palimpsest/domain/ids.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Idempotency } from '@palimpsest/ledger/ledger.js';
+import type { SqlValue } from '@palimpsest/ledger/sql.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 
 export interface Grant {
@@ -67,16 +68,27 @@ export function scopeFor(caller: Caller, roles: readonly Role[], named?: string)
   return scope;
 }
 
-/** SQL that keeps a query to the scopes in which the caller holds one of the roles. */
-export function scopeFilter(
+/** Refuses a caller who holds none of the roles in any scope. */
+export function requireAnywhere(caller: Caller, roles: readonly Role[]): void {
+  if (scopesOf(caller, roles)?.length === 0)
+    authorize(caller, roles, caller.grants[0]?.scope ?? DEFAULT_SCOPE);
+}
+
+/** A WHERE clause for the rows that the caller may read. Each condition has one `?`, and counts if its value is given. */
+export function readableWhere(
   caller: Caller,
-  roles: readonly Role[],
-  column = 'scope',
-): { sql: string; values: string[] } {
-  const scopes = scopesOf(caller, roles);
-  if (!scopes) return { sql: '1 = 1', values: [] };
-  if (scopes.length === 0) authorize(caller, roles, caller.grants[0]?.scope ?? DEFAULT_SCOPE);
-  return { sql: `${column} IN (${scopes.map(() => '?').join(', ')})`, values: scopes };
+  conditions: Record<string, SqlValue | undefined> = {},
+): { sql: string; values: SqlValue[] } {
+  requireAnywhere(caller, READERS);
+  const scopes = scopesOf(caller, READERS);
+  const clauses = [scopes ? `scope IN (${scopes.map(() => '?').join(', ')})` : '1 = 1'];
+  const values: SqlValue[] = scopes ?? [];
+  for (const [clause, value] of Object.entries(conditions)) {
+    if (value === undefined) continue;
+    clauses.push(clause);
+    values.push(value);
+  }
+  return { sql: clauses.join(' AND '), values };
 }
 
 export function checkExpected({ expected }: Caller, revision: number): void {

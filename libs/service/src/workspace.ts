@@ -1,12 +1,15 @@
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
-import { openLedger } from '@palimpsest/ledger/open.js';
+import { openLedger, type OpenOptions } from '@palimpsest/ledger/open.js';
 import { restoreReceipts } from '@palimpsest/ledger/receipt-index.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { Projections } from '@palimpsest/projections/projections.js';
 import { KnownErasures } from './retention/known.js';
 import { Streams } from './streams/streams.js';
 
-export type WorkspaceOptions = Parameters<typeof openLedger>[0];
+export type WorkspaceOptions = OpenOptions;
+
+/** Where another thread or process can open the same ledger. */
+export type LedgerLocation = Pick<OpenOptions, 'data' | 'keys' | 'store'>;
 
 /** An open ledger, with what every command and query needs of it. */
 export class Workspace {
@@ -16,8 +19,7 @@ export class Workspace {
   constructor(
     readonly ledger: Ledger,
     readonly clock: () => Date = () => new Date(),
-    /** Where another thread can open the same ledger. */
-    readonly location?: Pick<WorkspaceOptions, 'data' | 'keys' | 'store'>,
+    readonly location?: LedgerLocation,
   ) {
     this.streams = new Streams(ledger, clock);
     this.projections = new Projections(ledger);

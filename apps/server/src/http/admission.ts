@@ -1,7 +1,6 @@
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
-import { requireAnywhere } from '@palimpsest/service/access/administration.js';
 import { authenticate } from '@palimpsest/service/access/authenticate.js';
-import type { Caller } from '@palimpsest/service/caller.js';
+import { type Caller, requireAnywhere } from '@palimpsest/service/caller.js';
 import type { Workspace } from '@palimpsest/service/workspace.js';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { checkCsrf, isActivity, sessionCookieOf } from '../signin/cookies.js';

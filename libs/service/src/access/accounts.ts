@@ -1,10 +1,10 @@
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
-import type { Caller } from '../caller.js';
+import { type Caller, requireAnywhere } from '../caller.js';
 import { checkName } from '../names.js';
 import type { Workspace } from '../workspace.js';
 import { accountStream, accountTarget, findAccount, noAccount, signInTarget } from './account-streams.js';
-import { ADMINS, authorizeOver, onAccount, requireAnywhere } from './administration.js';
+import { ADMINS, authorizeOver, onAccount } from './administration.js';
 import { type GrantInput, recordGrant, termsOf, withUsualEnd } from './grants.js';
 
 export interface AccountInput {

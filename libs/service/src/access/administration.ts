@@ -2,7 +2,7 @@ import type { AccountState } from '@palimpsest/domain/access/account.js';
 import { ADMINS, CONFIRMERS } from '@palimpsest/domain/access/authority.js';
 import type { Role } from '@palimpsest/domain/access/roles.js';
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
-import { authorize, type Caller, checkExpected, may, scopeFilter } from '../caller.js';
+import { authorize, type Caller, checkExpected, may, requireAnywhere } from '../caller.js';
 import type { Transaction } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 import { accountStream, accountTarget, noAccount } from './account-streams.js';
@@ -11,12 +11,8 @@ export type AccountTransaction = Transaction<AccountState>;
 
 export { ADMINS, CONFIRMERS };
 
-export const scopesHeld = ({ grants, requests }: AccountState): string[] =>
+const scopesHeld = ({ grants, requests }: AccountState): string[] =>
   [...grants, ...requests].map(({ scope }) => scope);
-
-/** Refuses a caller who holds none of the roles in any scope. */
-export const requireAnywhere = (caller: Caller, roles: readonly Role[]): void =>
-  void scopeFilter(caller, roles);
 
 /** An account with no role yet belongs to no scope. */
 export function isVisible(caller: Caller, roles: readonly Role[], state: AccountState): boolean {

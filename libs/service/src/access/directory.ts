@@ -8,11 +8,11 @@ import type { GrantTerms } from '@palimpsest/domain/access/events.js';
 import type { Role } from '@palimpsest/domain/access/roles.js';
 import { isLocked } from '@palimpsest/domain/access/sign-ins.js';
 import type { Signature } from '@palimpsest/domain/access/signature.js';
-import { type Caller, may } from '../caller.js';
+import { type Caller, may, requireAnywhere } from '../caller.js';
 import { bodyAt, storedEvents } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
 import { type Account, findAccount, namesOf, noAccount, signInTarget } from './account-streams.js';
-import { CONFIRMERS, isVisible, requireAnywhere } from './administration.js';
+import { CONFIRMERS, isVisible } from './administration.js';
 import { keepersOf, tokenId } from './tokens.js';
 
 export interface AccountView {

@@ -4,10 +4,10 @@ import { type Role, ROLES } from '@palimpsest/domain/access/roles.js';
 import { DEFAULT_SCOPE, EVERY_SCOPE, isStreamId } from '@palimpsest/domain/ids.js';
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
-import { authorize, type Caller, scopesOf } from '../caller.js';
+import { authorize, type Caller, requireAnywhere, scopesOf } from '../caller.js';
 import { checkName, checkScope, namedStream } from '../names.js';
 import type { Workspace } from '../workspace.js';
-import { type AccountTransaction, ADMINS, CONFIRMERS, onAccount, requireAnywhere } from './administration.js';
+import { type AccountTransaction, ADMINS, CONFIRMERS, onAccount } from './administration.js';
 import { expiryOf } from './expiry.js';
 import type { Signer } from './signer.js';
 

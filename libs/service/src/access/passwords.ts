@@ -2,16 +2,10 @@ import type { AccountState } from '@palimpsest/domain/access/account.js';
 import type { Events } from '@palimpsest/domain/event.js';
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
 import { Problem } from '@palimpsest/problem/problem.js';
-import type { Caller } from '../caller.js';
+import { type Caller, requireAnywhere } from '../caller.js';
 import type { Workspace } from '../workspace.js';
 import { type Account, accountStream, findAccount, namesOf } from './account-streams.js';
-import {
-  type AccountTransaction,
-  ADMINS,
-  authorizeOver,
-  onAccount,
-  requireAnywhere,
-} from './administration.js';
+import { type AccountTransaction, ADMINS, authorizeOver, onAccount } from './administration.js';
 import { dropCredential, storeCredential } from './credentials.js';
 import { expiryOf } from './expiry.js';
 import { type PasswordAndCode, proveOwner } from './password-evidence.js';

@@ -5,7 +5,7 @@ import { toNewEvent } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 
 /** An app that reads what it records is only doing its work. */
-export const isReadingRecorded = (caller: Caller, scope: string): boolean =>
+const isReadingRecorded = (caller: Caller, scope: string): boolean =>
   caller.kind === 'person' || !may(caller, RECORDERS, scope);
 
 /**

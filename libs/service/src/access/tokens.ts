@@ -6,7 +6,7 @@ import { DEFAULT_SCOPE } from '@palimpsest/domain/ids.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
-import { authorize, type Caller, may, READERS } from '../caller.js';
+import { authorize, type Caller, may, READERS, requireAnywhere } from '../caller.js';
 import type { Workspace } from '../workspace.js';
 import {
   accountKey,
@@ -17,7 +17,7 @@ import {
   noAccount,
 } from './account-streams.js';
 import { checkAccountName } from './accounts.js';
-import { type AccountTransaction, ADMINS, onAccount, requireAnywhere } from './administration.js';
+import { type AccountTransaction, ADMINS, onAccount } from './administration.js';
 import { carried } from './authenticate.js';
 import { expiryOf } from './expiry.js';
 import { checkGrantScope, recordGrant, sameTerms, termsOf } from './grants.js';

@@ -5,16 +5,11 @@ import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { namedStream } from '../names.js';
+import { eventAtPosition } from '../streams/recorded.js';
 
 const SOURCE_KINDS = ['app', 'conv', 'contract'];
 
 const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
-
-async function eventAtPosition(ledger: Ledger, position: number): Promise<EventRef | undefined> {
-  for await (const [event] of ledger.read({ from: position, to: position + 1, bodies: false }))
-    return event?.envelope;
-  return undefined;
-}
 
 async function locate(
   ledger: Ledger,
@@ -22,13 +17,13 @@ async function locate(
   source: unknown,
   field: string,
 ): Promise<EventRef | undefined> {
-  if (isCount(source)) return eventAtPosition(ledger, source);
+  if (isCount(source)) return (await eventAtPosition(ledger, source))?.envelope;
   if (typeof source === 'string') {
     const stream = isStreamId('conv', source) ? source : namedStream(ledger, 'conv', scope, source);
     return parseCompactionId(source) ?? ledger.streamHead(stream);
   }
   const { position, stream, revision } = isObject(source) ? source : {};
-  if (isCount(position)) return eventAtPosition(ledger, position);
+  if (isCount(position)) return (await eventAtPosition(ledger, position))?.envelope;
   if (typeof stream === 'string' && /^\w{1,64}$/.test(stream) && isCount(revision))
     return { stream, revision };
   throw invalidField(field, 'must be a receipt, a position, or the id of a conversation or a compaction.');

@@ -1,5 +1,5 @@
 import { openLedger } from '@palimpsest/ledger/open.js';
-import { Workspace } from '../workspace.js';
+import { type LedgerLocation, Workspace } from '../workspace.js';
 import type { Writes } from './background.js';
 import { serveParent } from './channel.js';
 import { type Download, type Jobs, jobsOn } from './jobs.js';
@@ -11,7 +11,7 @@ interface Request {
   id: number;
   name: keyof Jobs;
   values: unknown[];
-  location: NonNullable<Workspace['location']>;
+  location: LedgerLocation;
   /** The server's clock, less this process's. */
   clockAhead: number;
 }
@@ -21,7 +21,7 @@ let jobs: Promise<Jobs> | undefined;
 let clockAhead = 0;
 
 /** The server does all the writing, so that it never waits for a lock that a slower process holds. */
-async function openJobs(location: Request['location']): Promise<Jobs> {
+async function openJobs(location: LedgerLocation): Promise<Jobs> {
   const workspace = new Workspace(await openLedger(location), () => new Date(Date.now() + clockAhead));
   const { ledger, projections } = workspace;
   const catchUpInMemory = projections.catchUp.bind(projections);

@@ -11,8 +11,8 @@ import {
   type Caller,
   checkExpected,
   may,
+  readableWhere,
   READERS,
-  scopeFilter,
   scopeFor,
   scopesOf,
 } from '../caller.js';
@@ -108,7 +108,7 @@ export async function readContract(workspace: Workspace, caller: Caller, id: str
 }
 
 export async function listContracts(workspace: Workspace, caller: Caller): Promise<ContractView[]> {
-  const { sql, values } = scopeFilter(caller, READERS);
+  const { sql, values } = readableWhere(caller);
   const statement = `SELECT id FROM stream_kinds WHERE kind = 'contract' AND ${sql} ORDER BY position`;
   const rows = await workspace.projections.all<{ id: string }>(statement, values);
   return Promise.all(rows.map(({ id }) => viewOf(workspace, id)));

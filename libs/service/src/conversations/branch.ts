@@ -28,28 +28,31 @@ export interface BranchView {
   context: number;
 }
 
-/** The branch now, or as it was once the event at the ledger position `at` had been appended. */
+/** A conversation now, or as it was once the event at the ledger position `at` had been appended. */
+export async function historyOf(workspace: Workspace, caller: Caller, id: string, at?: number) {
+  const { ledger, streams } = workspace;
+  const target = await resolveConversation(workspace, caller, id);
+  if (at !== undefined && at >= (await ledger.size()))
+    throw new Problem('invalid', 'no-position', `The ledger has no position ${at} yet.`, { field: 'at' });
+  const pick = ({
+    revision,
+    state: { source, branch, context, restating, unbound },
+  }: Fold<ConversationState>) => ({
+    ...storedEvents(ledger, target.stream),
+    revision,
+    state: { source, branch, context, restating, unbound },
+  });
+  return at === undefined ? streams.read(target, pick) : pick(await streams.readAt(target, at));
+}
+
 export async function readBranch(
   workspace: Workspace,
   caller: Caller,
   id: string,
   at?: number,
 ): Promise<BranchView> {
-  const { ledger, streams } = workspace;
-  const target = await resolveConversation(workspace, caller, id);
-  if (at !== undefined && at >= (await ledger.size())) {
-    throw new Problem('invalid', 'no-position', `The ledger has no position ${at} yet.`, { field: 'at' });
-  }
-  const pick = ({
-    revision,
-    state: { source, branch, context, restating, unbound },
-  }: Fold<ConversationState>) => ({
-    revision,
-    state: { source, branch, context, restating, unbound },
-  });
-  const { revision, state } =
-    at === undefined ? await streams.read(target, pick) : pick(await streams.readAt(target, at));
-  const history = { ...storedEvents(ledger, target.stream), revision, state };
+  const history = await historyOf(workspace, caller, id, at);
+  const { revision, state } = history;
   const recorded = await readMessages(history, state.branch);
   const messages = contentOf(recorded);
   return {

@@ -1,7 +1,6 @@
-import type { SqlValue } from '@palimpsest/ledger/sql.js';
 import type { ConversationRow } from '@palimpsest/projections/conversations.js';
 import { fromColumn, searchKey } from '@palimpsest/projections/projection.js';
-import { type Caller, READERS, scopeFilter } from '../caller.js';
+import { type Caller, readableWhere } from '../caller.js';
 import type { Workspace } from '../workspace.js';
 
 export interface ConversationSummary extends Omit<ConversationRow, 'search' | 'started_at' | 'updated_at'> {
@@ -35,8 +34,7 @@ export async function listConversations(
   caller: Caller,
   { stream, subject, parent, from, to, trials, before, limit }: ConversationFilter = {},
 ): Promise<ConversationSummary[]> {
-  const scope = scopeFilter(caller, READERS);
-  const conditions = Object.entries<SqlValue | undefined>({
+  const where = readableWhere(caller, {
     'id = ?': stream,
     [OF_SUBJECT]: subject === undefined ? undefined : searchKey(subject),
     'parent = ?': parent,
@@ -44,17 +42,17 @@ export async function listConversations(
     'updated_at >= ?': from,
     'started_at <= ?': to,
     'position < ?': before,
-  }).filter(([, value]) => value !== undefined);
+  });
   const rows = await projections.all<ConversationRow & { subject: string | null; erased: number }>(
     `SELECT page.*, subjects.name AS subject,
        (SELECT count(*) FROM event_terms WHERE term = 'erases ' || page.id) AS erased FROM (
-       SELECT * FROM conversations WHERE ${[scope.sql, ...conditions.map(([sql]) => sql)].join(' AND ')}
+       SELECT * FROM conversations WHERE ${where.sql}
        ORDER BY position DESC LIMIT ?
      ) AS page
      LEFT JOIN subject_streams ON subject_streams.stream = page.id
      LEFT JOIN subjects ON subjects.id = subject_streams.subject
      ORDER BY page.position DESC, subject_streams.position, subjects.name`,
-    [...scope.values, ...conditions.map(([, value]) => value ?? null), limit ?? Number.MAX_SAFE_INTEGER],
+    [...where.values, limit ?? Number.MAX_SAFE_INTEGER],
   );
 
   const summaries: ConversationSummary[] = [];

@@ -1,6 +1,5 @@
-import type { SqlValue } from '@palimpsest/ledger/sql.js';
 import type { CompactionRow } from '@palimpsest/projections/compactions.js';
-import { type Caller, READERS, scopeFilter } from '../caller.js';
+import { type Caller, readableWhere, READERS, requireAnywhere } from '../caller.js';
 import { resolveConversation } from '../conversations/resolve.js';
 import type { Workspace } from '../workspace.js';
 
@@ -29,21 +28,17 @@ export async function listCompactions(
   caller: Caller,
   filter: CompactionFilter = {},
 ): Promise<CompactionSummary[]> {
-  const scope = scopeFilter(caller, READERS);
+  requireAnywhere(caller, READERS);
   const conversation =
     filter.conversation && (await resolveConversation(workspace, caller, filter.conversation)).stream;
-  const conditions = Object.entries<SqlValue | undefined>({
+  const where = readableWhere(caller, {
     'conversation = ?': conversation,
     'status = ?': filter.status,
     'position > ?': filter.after,
-  }).filter(([, value]) => value !== undefined);
+  });
   const rows = await workspace.projections.all<CompactionRow>(
-    `SELECT * FROM compactions WHERE ${[scope.sql, ...conditions.map(([sql]) => sql)].join(' AND ')} ORDER BY position LIMIT ?`,
-    [
-      ...scope.values,
-      ...conditions.map(([, value]) => value ?? null),
-      filter.limit ?? Number.MAX_SAFE_INTEGER,
-    ],
+    `SELECT * FROM compactions WHERE ${where.sql} ORDER BY position LIMIT ?`,
+    [...where.values, filter.limit ?? Number.MAX_SAFE_INTEGER],
   );
   return rows.map(({ sampled, escalated, opened_at, referred_at, expires_at, ...row }) => ({
     ...row,

@@ -1,7 +1,6 @@
-import { describe } from '@palimpsest/domain/describe.js';
+import { describe, spaced } from '@palimpsest/domain/describe.js';
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import type { Inquiry } from '../questions/inquiry.js';
-import { spaced } from '../questions/question.js';
 import type { Thread } from '../questions/thread.js';
 
 export const REPEATED = 'issued again';

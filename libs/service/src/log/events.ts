@@ -6,9 +6,8 @@ import type { Envelope, EventBytes } from '@palimpsest/ledger/envelope.js';
 import { eventAltered } from '@palimpsest/ledger/problems.js';
 import { leafHash } from '@palimpsest/tlog/hash.js';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { requireAnywhere } from '../access/administration.js';
 import { recordReading } from '../access/reading.js';
-import { type Caller, may, READERS } from '../caller.js';
+import { type Caller, may, READERS, requireAnywhere } from '../caller.js';
 import type { Workspace } from '../workspace.js';
 
 export const PAGE_EVENTS = 1000;

@@ -2,10 +2,10 @@
 import { typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
 import { compactionId } from '@palimpsest/domain/ids.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
-import { invalidField } from '@palimpsest/problem/problem.js';
 import { createHmac } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keyOf } from '../names.js';
+import { httpUrl } from '../operations/fetch-bytes.js';
 
 const TIMEOUT_MS = 10_000;
 const FIRST_RETRY_MS = 500;
@@ -13,11 +13,7 @@ const LONGEST_RETRY_MS = 5 * 60_000;
 /** After a restart, at most about this many events are looked through again. */
 const SAVE_EVERY = 10_000;
 
-export function checkWebhookUrl(text: string, field = 'webhook'): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url.href;
-  throw invalidField(field, 'must be an http or https URL, with no username or password.');
-}
+export const checkWebhookUrl = (text: string, field = 'webhook'): string => httpUrl(field, text).href;
 
 const keyFor = (ledger: Ledger, url: string): Buffer =>
   Buffer.from(ledger.fingerprint('webhook/key', url), 'hex');

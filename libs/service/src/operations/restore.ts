@@ -16,8 +16,7 @@ import type { Trust } from '@palimpsest/packet/verification.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
 import { isCheckpointSignedBy, parseCheckpoint } from '@palimpsest/tlog/checkpoint.js';
 import { applyKnownErasures } from '../retention/apply.js';
-import type { LedgerLocation } from '../verify/verify-ledger.js';
-import { Workspace } from '../workspace.js';
+import { type LedgerLocation, Workspace } from '../workspace.js';
 import { DERIVED_TABLES } from './derived.js';
 import { staged, verifyCopy } from './staging.js';
 

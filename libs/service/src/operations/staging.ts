@@ -2,7 +2,8 @@ import { rmSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { diskProblem, errorCode } from '@palimpsest/ledger/disk.js';
 import { Problem } from '@palimpsest/problem/problem.js';
-import { type LedgerLocation, type LedgerOptions, verifyLedger } from '../verify/verify-ledger.js';
+import { type LedgerOptions, verifyLedger } from '../verify/verify-ledger.js';
+import type { LedgerLocation } from '../workspace.js';
 import { partialPath } from './partial-path.js';
 
 /** Lends `work` an owner-only folder in `parent`, which is gone afterwards. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Writable } from 'node:stream';
 import { RULES_VERSION, type Draft } from '@palimpsest/domain/event.js';
 import { sizeOf } from '@palimpsest/domain/retention/spans.js';
-import { NO_STREAM, type Envelope } from '@palimpsest/ledger/envelope.js';
+import { NO_STREAM } from '@palimpsest/ledger/envelope.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { noticesOf } from '@palimpsest/ledger/notices.js';
 import { formatContents, type PinnedStream } from '@palimpsest/packet/contents.js';
@@ -18,6 +18,7 @@ import type { Caller } from '../caller.js';
 import { newStream } from '../names.js';
 import { timestampsCovering } from '../operations/timestamps.js';
 import { reportFiles } from '../report/files.js';
+import { Records } from '../review/records.js';
 import { toNewEvent } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 import { readSelection, readSelectionBytes } from './read-selection.js';
@@ -98,7 +99,7 @@ export async function exportPacket(
   const own: PinnedStream = { stream: id, revision: 0, leaf, role: 'supporting', withheld: [] };
   const all = { order: [...selection.order, own] };
 
-  const exported = await firstEnvelope(ledger, id);
+  const { envelope: exported } = await Records.of(ledger).event(id, 0);
   const succession = await ledger.succession();
   const notices = noticesOf(succession);
   const source = {
@@ -121,9 +122,7 @@ export async function exportPacket(
     scope,
     chosen: streams.filter(({ role }) => role === 'chosen').map(({ stream }) => stream),
     events: all.order.length,
-    withheld: streams
-      .flatMap(({ withheld }) => withheld)
-      .reduce((sum, [first, last]) => sum + last - first + 1, 0),
+    withheld: sizeOf(streams.flatMap(({ withheld }) => withheld)),
     erased: sizeOf(streams.flatMap(({ erased = [] }) => erased)),
     size: checkpoint.size,
   };
@@ -148,11 +147,6 @@ function exportEvent(
       heads: streams.map(({ stream, revision }) => ({ stream, revision })),
     },
   };
-}
-
-async function firstEnvelope(ledger: Ledger, stream: string): Promise<Envelope> {
-  for await (const [event] of ledger.readStream(stream, { to: 0 })) if (event) return event.envelope;
-  throw new Error(`${stream} was appended, and cannot be read`);
 }
 
 function checkTexts({ purpose = '', recipient = '' }: ExportRequest): void {

@@ -10,6 +10,7 @@ import type { Caller } from '../caller.js';
 import type { Workspace } from '../workspace.js';
 import { chooseStreams, type Choice, type Criteria } from './choose.js';
 import type { Period } from './period.js';
+import type { EarlierExport } from './repeat.js';
 
 export interface SelectionRequest extends Criteria {
   /** Withholds every body but the ledger's own. */
@@ -32,13 +33,13 @@ export interface Selection {
 
 /**
  * Pins the chosen conversations, their subagents, the caller's account, and all that those rely on.
- * `earlier` is an export to make again: the ledger's size at the time, and the streams that it held.
+ * `earlier` is an export to make again.
  */
 export async function selectStreams(
   workspace: Workspace,
   caller: Caller,
   request: SelectionRequest,
-  earlier?: { size: number; streams: string[] },
+  earlier?: EarlierExport,
 ): Promise<Selection> {
   const choice = await chooseStreams(workspace, caller, request);
   const size = earlier?.size ?? (await workspace.ledger.size());

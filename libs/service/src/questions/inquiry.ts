@@ -5,20 +5,19 @@ import type { EventRef, LedgerEvent } from '@palimpsest/ledger/envelope.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { parseBody } from '@palimpsest/projections/projection.js';
 import type { Term } from '@palimpsest/projections/terms.js';
+import { Pace } from '../pace.js';
 import { fallsIn } from '../packets/period.js';
+import { shortened } from '../review/passages.js';
 import type { Cell, Parameters, Row } from './answer.js';
-import { Pace } from './pace.js';
 import type { Source } from './source.js';
 import { compactionOf, ofType, Thread } from './thread.js';
 
-export const MAX_ROWS = 50_000;
+const MAX_ROWS = 50_000;
 const MAX_CELL_CHARACTERS = 2000;
 const BUILT_IN_NAMES: Record<string, string> = { [OPERATOR]: 'the operator', [SYSTEM]: 'the ledger' };
 
 const cut = (cell: Cell | undefined = null): Cell =>
-  typeof cell === 'string' && cell.length > MAX_CELL_CHARACTERS
-    ? `${cell.slice(0, MAX_CELL_CHARACTERS).toWellFormed()}…`
-    : cell;
+  typeof cell === 'string' ? shortened(cell, MAX_CELL_CHARACTERS) : cell;
 
 /** One question being answered: what it reads, and the rows that it has found. */
 export class Inquiry<Key extends string = string> {

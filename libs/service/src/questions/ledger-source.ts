@@ -9,13 +9,14 @@ import { searchKey } from '@palimpsest/projections/projection.js';
 import type { Term } from '@palimpsest/projections/terms.js';
 
 import { recordReading } from '../access/reading.js';
-import { authorize, type Caller, may, scopeFilter, scopesOf } from '../caller.js';
+import { authorize, type Caller, may, requireAnywhere, scopesOf } from '../caller.js';
 import { resolveConversation } from '../conversations/resolve.js';
 import { subjectStream } from '../conversations/subjects.js';
+import { Pace } from '../pace.js';
+import { eventAtPosition } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
 import type { Basis, Parameters } from './answer.js';
 import { ledgerSafeguards } from './safeguards.js';
-import { Pace } from './pace.js';
 import { namedConversation } from './parameters.js';
 import type { Safeguard, Source } from './source.js';
 
@@ -40,7 +41,7 @@ export class LedgerSource implements Source {
 
   static async open(workspace: Workspace, caller: Caller, roles: readonly Role[], parameters: Parameters) {
     const { ledger } = workspace;
-    if (parameters.scope === undefined) scopeFilter(caller, roles);
+    if (parameters.scope === undefined) requireAnywhere(caller, roles);
     else authorize(caller, roles, parameters.scope);
     const basis: Basis = {
       kind: 'ledger',
@@ -91,10 +92,8 @@ export class LedgerSource implements Source {
   }
 
   async at(position: number): Promise<TypedEnvelope | undefined> {
-    const to = Math.min(position + 1, this.basis.size);
-    for await (const [event] of this.workspace.ledger.read({ from: position, to, bodies: false }))
-      if (event && this.shows(event.envelope.scope)) return typed(event.envelope);
-    return undefined;
+    const event = position < this.basis.size && (await eventAtPosition(this.workspace.ledger, position));
+    return event && this.shows(event.envelope.scope) ? typed(event.envelope) : undefined;
   }
 
   async *read(stream: string, range?: StreamRange): AsyncIterable<LedgerEvent[]> {

@@ -30,4 +30,3 @@ export const RECORDED = { recorded: time('Recorded') };
 export const PERIOD = ['from', 'to'] as const;
 
 export const yesOrNo = (holds: unknown): string => (holds ? 'yes' : 'no');
-export const spaced = (code: string): string => code.replaceAll('-', ' ');

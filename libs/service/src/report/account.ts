@@ -1,6 +1,6 @@
 import { isSummary } from '@palimpsest/domain/compaction/compaction.js';
 import { counted } from '@palimpsest/domain/describe.js';
-import { standingOf } from '../review/dossier.js';
+import { laterReviews, standingOf } from '../review/dossier.js';
 import { eventsOf, type Outline, type Trace } from '../review/outline.js';
 import type { Block, Text } from './document.js';
 import { heading, paragraph, strong, table } from './words.js';
@@ -66,9 +66,7 @@ export class Account {
   #takeCompaction(outline: Outline, trace: Trace): void {
     const compaction = outline.state.compactions[trace.first.revision];
     const { kind, state, validated } = standingOf(outline, trace);
-    const reviews = eventsOf(trace, 'acceptance.reviewed').filter(
-      ({ revision }) => !outline.withdrawals.has(revision),
-    );
+    const reviews = laterReviews(outline, trace);
     const drawn = eventsOf(trace, 'compaction.committed').some(({ meta }) => meta.sampled);
     this.#add('compactions');
     const committed =

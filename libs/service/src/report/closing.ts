@@ -1,6 +1,7 @@
 import { counted } from '@palimpsest/domain/describe.js';
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import { kindOf } from '@palimpsest/domain/ids.js';
+import { sizeOf } from '@palimpsest/domain/retention/spans.js';
 import type { PinnedStream } from '@palimpsest/packet/contents.js';
 import type { SignedCheckpoint } from '@palimpsest/tlog/checkpoint.js';
 import type { DossierSignature } from '../review/dossier-model.js';
@@ -89,8 +90,7 @@ export const correctionBlocks = (rows: Text[][]): Block[] => [
   ...table({ Fact: 20, From: 15, To: 15, Why: 28, 'By whom, when': 22 }, rows, 'No fact was corrected.'),
 ];
 
-export const withheldIn = ({ withheld }: PinnedStream): number =>
-  withheld.reduce((sum, [first, last]) => sum + last - first + 1, 0);
+export const withheldIn = ({ withheld }: PinnedStream): number => sizeOf(withheld);
 
 const KINDS: Record<string, string> = {
   conv: 'Conversations',

@@ -1,6 +1,5 @@
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import type { Attempt, Dossier, DossierSignature, Downstream, Moment } from '../review/dossier-model.js';
-import { spaced } from '../review/status.js';
 import type { Block, Text } from './document.js';
 import { compatibilityPart, passageText, semanticPart } from './verdict-parts.js';
 import {

@@ -1,9 +1,8 @@
 import { type Compaction, isSummary, type Request } from '@palimpsest/domain/compaction/compaction.js';
 import { standings } from '@palimpsest/domain/compaction/verdicts.js';
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import { standingOf } from '../review/dossier.js';
 import type { Outline, Trace } from '../review/outline.js';
-import { spaced } from '../review/status.js';
 import type { Picture, Tone } from './document.js';
 import { toneOf } from './words.js';
 

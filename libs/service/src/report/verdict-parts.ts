@@ -1,8 +1,7 @@
 import type { VerdictKind } from '@palimpsest/domain/compaction/events.js';
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import type { Attempt, Check, DossierVerdict, FactRow, Passage } from '../review/dossier-model.js';
 import { excerpt } from '../review/passages.js';
-import { spaced } from '../review/status.js';
 import type { Block, Span, Text } from './document.js';
 import {
   ABSENT,

@@ -1,7 +1,7 @@
 import type { Standing } from '@palimpsest/domain/compaction/verdicts.js';
+import { spaced } from '@palimpsest/domain/describe.js';
 import type { FactValue } from '@palimpsest/qualification/state.js';
 import type { Dossier, DossierSignature, FactResult } from '../review/dossier-model.js';
-import { spaced } from '../review/status.js';
 import type { Block, Span, Text, Tone } from './document.js';
 
 export const quiet = (text: string): Span => ({ text, tone: 'quiet' });

@@ -12,7 +12,7 @@ import { accountTarget } from '../access/account-streams.js';
 import type { Signer } from '../access/signer.js';
 import type { Caller } from '../caller.js';
 import { finderOf, Searched } from '../lineage/finder.js';
-import { newStream } from '../names.js';
+import { checkReason, newStream } from '../names.js';
 import { Records } from '../review/records.js';
 import { sign } from '../signatures/sign.js';
 import { Transaction } from '../streams/transaction.js';
@@ -24,7 +24,6 @@ import { erasureWrites, recordProposal } from './listing.js';
 import { findMentions } from './mentions.js';
 import { packetsHolding, planErasure, replan, type Stock, takeStock, type Terms } from './plan.js';
 import {
-  checkReason,
   erasureTarget,
   foldOf,
   type NamedRecords,

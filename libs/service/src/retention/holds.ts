@@ -5,12 +5,13 @@ import type { Receipt } from '@palimpsest/ledger/ledger.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
 import type { Signer } from '../access/signer.js';
 import type { Caller } from '../caller.js';
+import { checkReason } from '../names.js';
 import { Records } from '../review/records.js';
 import { sign } from '../signatures/sign.js';
 import { eventAt } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
 import { OVERSEERS } from './roles.js';
-import { checkReason, foldOf, listStreams, resolveRecords, scheduleTarget, visibleScope } from './targets.js';
+import { foldOf, listStreams, resolveRecords, scheduleTarget, visibleScope } from './targets.js';
 
 export interface HoldInput {
   /** One of these two; or else `scope` alone, to hold all of it. */

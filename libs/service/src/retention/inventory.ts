@@ -3,7 +3,7 @@ import { kindOf } from '@palimpsest/domain/ids.js';
 import { revisionsIn } from '@palimpsest/domain/retention/spans.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import { namedInPlan } from '@palimpsest/projections/terms.js';
-import { Pace } from '../questions/pace.js';
+import { Pace } from '../pace.js';
 import { Records } from '../review/records.js';
 import type { Workspace } from '../workspace.js';
 

@@ -3,8 +3,9 @@ import type { Mention, Search } from '@palimpsest/domain/retention/events.js';
 import type { Envelope } from '@palimpsest/ledger/envelope.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { escapeRegExp } from '@palimpsest/qualification/values/text.js';
-import { Pace } from '../questions/pace.js';
+import { Pace } from '../pace.js';
 import { inTurn, Records } from '../review/records.js';
+import { eventAtPosition } from '../streams/recorded.js';
 import { keyAt } from './inventory.js';
 import { storeOf } from './known.js';
 import type { Reach } from './reach.js';
@@ -17,11 +18,6 @@ function anyOf(names: string[]): RegExp {
     (name) => escapeRegExp(JSON.stringify(name).slice(1, -1)) + (/\d$/.test(name) ? '(?!\\d)' : ''),
   );
   return new RegExp(each.join('|'), 'i');
-}
-
-async function hasBody(ledger: Ledger, from: number): Promise<boolean> {
-  for await (const [event] of ledger.read({ from, to: from + 1 })) return Boolean(event?.body);
-  return false;
 }
 
 /**
@@ -42,7 +38,8 @@ export async function findMentions(
   const found = new Map<string, Mention>();
   let from = earlier.size;
   for (const mention of earlier.found) {
-    if (await hasBody(ledger, mention.position)) found.set(mention.stream, mention);
+    if ((await eventAtPosition(ledger, mention.position, { bodies: true }))?.body)
+      found.set(mention.stream, mention);
     // It has been erased since. A later event of an app's stream, or one past the limit, may take its place.
     else if (kindOf(mention.stream) === 'app' || earlier.found.length === MAX_MENTIONS)
       from = Math.min(from, mention.position);

@@ -5,12 +5,12 @@ import { invalidField, Problem } from '@palimpsest/problem/problem.js';
 import type { Signer } from '../access/signer.js';
 import { type Caller, scopeFor } from '../caller.js';
 import { contractStream } from '../contracts/in-force.js';
-import { checkScope } from '../names.js';
+import { checkReason, checkScope } from '../names.js';
 import { Records } from '../review/records.js';
 import { sign } from '../signatures/sign.js';
 import type { Workspace } from '../workspace.js';
 import { OVERSEERS } from './roles.js';
-import { checkReason, foldOf, listStreams, scheduleTarget } from './targets.js';
+import { foldOf, listStreams, scheduleTarget } from './targets.js';
 
 export interface PeriodInput {
   class: RecordClass;

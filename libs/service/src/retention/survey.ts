@@ -1,9 +1,10 @@
-import { typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
+import { typed } from '@palimpsest/domain/event.js';
 import { kindOf } from '@palimpsest/domain/ids.js';
 import type { ErasureRoots } from '@palimpsest/domain/retention/events.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Term } from '@palimpsest/projections/terms.js';
-import { Pace } from '../questions/pace.js';
+import { Pace } from '../pace.js';
+import { eventAtPosition } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
 import { Inventory, keyAt } from './inventory.js';
 
@@ -48,7 +49,10 @@ class Survey {
   async around({ streams, events }: ErasureRoots): Promise<Inventory | undefined> {
     if (streams.length + events.length > this.mostVisits) return undefined;
     const roots: Place[] = streams.map((stream) => ({ stream }));
-    for (const position of events) roots.push(...(await this.#appEventAt(position)));
+    for (const position of events) {
+      const event = await eventAtPosition(this.workspace.ledger, position);
+      if (event?.envelope.type === 'app.recorded') roots.push(event.envelope);
+    }
     const reached = await this.#walk(roots, (place) => this.#dependents(place));
     const subjects = new Set(
       [...reached.keys()].flatMap((key) => [...(this.#recordAt(key)?.subjects ?? [])]),
@@ -147,12 +151,6 @@ class Survey {
         if (envelope.scope === this.scope) await this.#inventory.add(typed(envelope));
       await this.#pace.keep();
     }
-  }
-
-  async #appEventAt(from: number): Promise<TypedEnvelope[]> {
-    for await (const [event] of this.workspace.ledger.read({ from, to: from + 1, bodies: false }))
-      if (event?.envelope.type === 'app.recorded') return [typed(event.envelope)];
-    return [];
   }
 
   #under(term: Term): Promise<Place[]> {

@@ -33,11 +33,6 @@ export const foldOf = <State>({ streams }: Workspace, target: Target<State>): Pr
     structuredClone({ stream, scope, revision, state }),
   );
 
-export function checkReason(reason: string): string {
-  if (reason.trim()) return reason.trim();
-  throw invalidField('reason', 'must say why.');
-}
-
 /** The scope of a stream, unless the caller has no role there. */
 export async function visibleScope(
   ledger: Ledger,

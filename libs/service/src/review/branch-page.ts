@@ -3,8 +3,8 @@ import { Problem } from '@palimpsest/problem/problem.js';
 import type { SourceMessage } from '@palimpsest/qualification/state.js';
 import type { Caller } from '../caller.js';
 import { type History, messageEnvelopes, readMessages } from '../conversations/branch-messages.js';
-import { resolveConversation } from '../conversations/resolve.js';
-import { eventAt, storedEvents } from '../streams/recorded.js';
+import { historyOf } from '../conversations/branch.js';
+import { eventAt } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
 
 export interface BranchPage {
@@ -14,17 +14,6 @@ export interface BranchPage {
   count: number;
   /** The cursor of the messages before these. */
   next: string | null;
-}
-
-async function historyOf(workspace: Workspace, caller: Caller, id: string, at?: number) {
-  const { ledger, streams } = workspace;
-  const target = await resolveConversation(workspace, caller, id);
-  if (at !== undefined && at >= (await ledger.size()))
-    throw new Problem('invalid', 'no-position', `The ledger has no position ${at} yet.`, { field: 'at' });
-  const { revision, state } = await (at === undefined
-    ? streams.read(target, (fold) => ({ ...fold, state: { ...fold.state } }))
-    : streams.readAt(target, at));
-  return { ...storedEvents(ledger, target.stream), revision, state };
 }
 
 /** The last messages of the branch, now or at the position `at`, that come before the revision `cursor`. */

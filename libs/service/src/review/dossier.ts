@@ -79,7 +79,7 @@ export function standingOf(
   return { kind, state: reached, validated: passed && !undermined, status };
 }
 
-const laterReviews = ({ withdrawals }: Pick<Outline, 'withdrawals'>, trace: Trace) =>
+export const laterReviews = ({ withdrawals }: Pick<Outline, 'withdrawals'>, trace: Trace) =>
   eventsOf(trace, 'acceptance.reviewed').filter(({ revision }) => !withdrawals.has(revision));
 
 /** Those that bear on a value which the summary was held to. */

@@ -1,9 +1,8 @@
 import type { Body } from '@palimpsest/domain/event.js';
 import { EVERY_SCOPE } from '@palimpsest/domain/ids.js';
 import type { Verification } from '@palimpsest/packet/verification.js';
-import { requireAnywhere } from '../access/administration.js';
 import { Child } from '../background/child.js';
-import { type Caller, may } from '../caller.js';
+import { type Caller, may, requireAnywhere } from '../caller.js';
 import { toNewEvent } from '../streams/transaction.js';
 import type { Workspace } from '../workspace.js';
 import type { IntegrityCalls } from './integrity.worker.js';
@@ -20,7 +19,7 @@ const unrecorded = new WeakMap<Workspace, Result>();
 const running = new WeakMap<Workspace, Promise<void>>();
 
 /** Records the result of verifying the whole ledger. */
-export async function recordIntegrity(
+async function recordIntegrity(
   workspace: Workspace,
   caller: Caller,
   verification: Verification,

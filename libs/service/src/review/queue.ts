@@ -10,7 +10,7 @@ import {
   type QueueCountRow,
   type QueueRow,
 } from '@palimpsest/projections/queue.js';
-import { authorize, type Caller, may, READERS, scopeFilter } from '../caller.js';
+import { authorize, type Caller, may, readableWhere } from '../caller.js';
 import { namedStream } from '../names.js';
 import type { Workspace } from '../workspace.js';
 import { describeItem } from './queue-item.js';
@@ -31,20 +31,21 @@ export async function readQueue(
   { kind, compaction, cursor = -1, limit = 50 }: QueueQuery = {},
 ): Promise<Queue> {
   const { projections, ledger } = workspace;
-  const scope = scopeFilter(caller, READERS);
-  const conditions = [scope, { sql: 'place > ?', values: [cursor] }];
-  if (kind) conditions.push({ sql: 'kind = ?', values: [kind] });
-  if (compaction) {
-    const { stream = '', revision = -1 } = parseCompactionId(compaction) ?? {};
-    conditions.push({ sql: 'stream = ?', values: [stream] }, { sql: 'revision = ?', values: [revision] });
-  }
+  const about = compaction ? (parseCompactionId(compaction) ?? { stream: '', revision: -1 }) : undefined;
+  const where = readableWhere(caller, {
+    'place > ?': cursor,
+    'kind = ?': kind,
+    'stream = ?': about?.stream,
+    'revision = ?': about?.revision,
+  });
   const rows = await projections.all<QueueRow>(
-    `SELECT * FROM queue WHERE ${conditions.map(({ sql }) => sql).join(' AND ')} ORDER BY place LIMIT ?`,
-    [...conditions.flatMap<string | number>(({ values }) => values), limit + 1],
+    `SELECT * FROM queue WHERE ${where.sql} ORDER BY place LIMIT ?`,
+    [...where.values, limit + 1],
   );
   const records = Records.of(ledger);
   const items = await inTurn(rows.slice(0, limit), (row) => describeItem(workspace, records, caller, row));
   const counts = Object.fromEntries(ITEM_KINDS.map((known) => [known, 0])) as Queue['counts'];
+  const scope = readableWhere(caller);
   const counted = await projections.all<QueueCountRow>(
     `SELECT * FROM queue_counts WHERE ${scope.sql}`,
     scope.values,

@@ -1,5 +1,5 @@
 import { searchKey } from '@palimpsest/projections/projection.js';
-import { type Caller, READERS, scopeFilter } from '../caller.js';
+import { type Caller, readableWhere } from '../caller.js';
 import { type ConversationSummary, listConversations } from '../conversations/list.js';
 import type { Workspace } from '../workspace.js';
 import { inTurn } from './records.js';
@@ -12,7 +12,7 @@ export async function searchConversations(
   caller: Caller,
   { text, before = Number.MAX_SAFE_INTEGER, limit }: { text: string; before?: number; limit: number },
 ): Promise<ConversationSummary[]> {
-  const scope = scopeFilter(caller, READERS);
+  const scope = readableWhere(caller);
   const key = searchKey(text);
   // SQLite lowers ASCII alone, so a title is also tried as it was typed.
   const typed = JSON.stringify(text.trim()).slice(1, -1);

@@ -3,10 +3,8 @@ import { type Compaction, liveCandidate } from '@palimpsest/domain/compaction/co
 import type { RecoveryCause } from '@palimpsest/domain/compaction/events.js';
 import { awaitsAdjudication, missingRoles } from '@palimpsest/domain/compaction/verdicts.js';
 import type { ConversationState } from '@palimpsest/domain/conversation/state.js';
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
-
-export const spaced = (code: string): string => code.replaceAll('-', ' ');
 
 const CAUSES: Record<RecoveryCause, string> = {
   'attempts-used-up': 'every attempt was used up',

@@ -8,6 +8,7 @@ import type { Signer } from '../access/signer.js';
 import { type Caller, may, READERS, scopeFor } from '../caller.js';
 import { checkScope, namedStream } from '../names.js';
 import { sign } from '../signatures/sign.js';
+import { eventAtPosition } from '../streams/recorded.js';
 import type { Target } from '../streams/streams.js';
 import type { Workspace } from '../workspace.js';
 import { exceptionIn } from './exceptions.js';
@@ -39,8 +40,8 @@ export async function resolveTrail(
 
 async function timed(ledger: Ledger, { from, to }: PositionRange): Promise<TimedRange> {
   const timeAt = async (position: number) => {
-    for await (const [event] of ledger.read({ from: position, to: position + 1, bodies: false }))
-      if (event) return event.envelope.recordedAt;
+    const event = await eventAtPosition(ledger, position);
+    if (event) return event.envelope.recordedAt;
     throw invalidField('to', `is beyond the ledger's last event.`);
   };
   if (from > to) throw invalidField('from', 'is after the end of the range.');

@@ -4,9 +4,10 @@ import { RUN_ADJUDICATORS } from '@palimpsest/domain/run/run.js';
 import type { RawJson } from '@palimpsest/json/raw-json.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Receipt } from '@palimpsest/ledger/ledger.js';
-import { invalidField, Problem } from '@palimpsest/problem/problem.js';
+import { Problem } from '@palimpsest/problem/problem.js';
 import type { Signer } from '../access/signer.js';
 import { type Caller, checkExpected } from '../caller.js';
+import { checkReason } from '../names.js';
 import { digestOver, sign } from '../signatures/sign.js';
 import { bodyAt, storedEvents } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
@@ -22,11 +23,6 @@ export interface DecisionInput {
   reason: string;
   /** The card's digest, as the signer read it. */
   digest: string;
-}
-
-function checkReason(reason: string): string {
-  if (reason.trim()) return reason;
-  throw invalidField('reason', 'must say why.');
 }
 
 /** A run's plan as it was recorded, and the digest that its approval signs. */

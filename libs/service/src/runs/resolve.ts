@@ -3,7 +3,7 @@ import { isStreamId } from '@palimpsest/domain/ids.js';
 import { looksLikeRun } from '@palimpsest/domain/run/events.js';
 import { run as aggregate, type RunState } from '@palimpsest/domain/run/run.js';
 import { Problem } from '@palimpsest/problem/problem.js';
-import { authorize, type Caller, may, READERS, scopeFilter } from '../caller.js';
+import { authorize, type Caller, may, readableWhere, READERS } from '../caller.js';
 import type { Target } from '../streams/streams.js';
 import type { Workspace } from '../workspace.js';
 
@@ -15,11 +15,11 @@ export interface RunRef extends Target<RunState> {
 export async function listRuns(
   { projections }: Workspace,
   caller: Caller,
-  before = Number.MAX_SAFE_INTEGER,
+  before?: number,
 ): Promise<RunRef[]> {
-  const { sql, values } = scopeFilter(caller, READERS);
-  const statement = `SELECT id, scope FROM stream_kinds WHERE kind = 'run' AND ${sql} AND position < ? ORDER BY position DESC`;
-  const rows = await projections.all<{ id: string; scope: string }>(statement, [...values, before]);
+  const { sql, values } = readableWhere(caller, { 'position < ?': before });
+  const statement = `SELECT id, scope FROM stream_kinds WHERE kind = 'run' AND ${sql} ORDER BY position DESC`;
+  const rows = await projections.all<{ id: string; scope: string }>(statement, values);
   return rows.map(({ id, scope }) => ({ stream: id, scope, aggregate }));
 }
 

@@ -1,8 +1,8 @@
 import { isLocked, LOCKOUT_MINUTES } from '@palimpsest/domain/access/sign-ins.js';
 import { namesOf, signInTarget } from '../access/account-streams.js';
-import { ADMINS, isVisible, requireAnywhere } from '../access/administration.js';
+import { ADMINS, isVisible } from '../access/administration.js';
 import { allAccounts } from '../access/directory.js';
-import type { Caller } from '../caller.js';
+import { type Caller, requireAnywhere } from '../caller.js';
 import type { Workspace } from '../workspace.js';
 
 export const ALERT_DAYS = 30;

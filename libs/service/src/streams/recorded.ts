@@ -1,5 +1,6 @@
-import { type Body, type EventType, type Occurrence } from '@palimpsest/domain/event.js';
+import type { Body, EventType, Occurrence } from '@palimpsest/domain/event.js';
 import { RawJson } from '@palimpsest/json/raw-json.js';
+import type { LedgerEvent } from '@palimpsest/ledger/envelope.js';
 import type { Ledger, StreamRange } from '@palimpsest/ledger/ledger.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 
@@ -72,6 +73,16 @@ export async function eventAt<T extends EventType>(
     if (event) return event as unknown as Recorded<T>;
   }
   throw new Problem('not-found', 'no-event', `The stream has no event at revision ${revision}.`);
+}
+
+/** As stored, and unchecked. */
+export async function eventAtPosition(
+  ledger: Ledger,
+  position: number,
+  { bodies = false } = {},
+): Promise<LedgerEvent | undefined> {
+  for await (const [event] of ledger.read({ from: position, to: position + 1, bodies })) return event;
+  return undefined;
 }
 
 /** The body as written. Its parsed `value` is for reading only: take opaque members with `get`. */

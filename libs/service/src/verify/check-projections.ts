@@ -5,7 +5,7 @@ import { compareProjections } from '@palimpsest/projections/compare.js';
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
-import type { LedgerLocation } from './verify-ledger.js';
+import type { LedgerLocation } from '../workspace.js';
 
 /** With fewer events, a thread would cost more than it saves. */
 const EVENTS_FOR_A_THREAD = 20_000;

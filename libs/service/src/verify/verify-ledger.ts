@@ -3,7 +3,7 @@ import { Replay } from '@palimpsest/domain/replay.js';
 import { auditLog } from '@palimpsest/ledger/audit.js';
 import type { IntegrityFinding } from '@palimpsest/ledger/chain.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
-import { openLedger, type OpenOptions } from '@palimpsest/ledger/open.js';
+import { openLedger } from '@palimpsest/ledger/open.js';
 import { checkReceipts, KeyedSpans } from '@palimpsest/ledger/receipt-index.js';
 import { Findings } from '@palimpsest/packet/findings.js';
 import { timeLimits, TimestampChecker } from '@palimpsest/packet/timestamps/check-timestamps.js';
@@ -19,11 +19,10 @@ import { limitHeapGrowth } from '../heap.js';
 import { checkErasures, wasErasedSince } from '../retention/check.js';
 import { provenTimestamps } from '../operations/timestamps.js';
 import { checkPins } from '../review/pins.js';
+import type { LedgerLocation } from '../workspace.js';
 import { beginProjectionCheck } from './check-projections.js';
 
 const EVENTS_FOR_A_TIGHT_HEAP = 250_000;
-
-export type LedgerLocation = Pick<OpenOptions, 'data' | 'keys' | 'store'>;
 
 export interface LedgerOptions extends Trust {
   /** Leaves the projections unchecked. */

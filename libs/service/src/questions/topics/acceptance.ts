@@ -1,9 +1,9 @@
 import type { Judgement } from '@palimpsest/domain/compaction/events.js';
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import type { Deviation } from '../../gate/judge.js';
 import type { Inquiry } from '../inquiry.js';
-import { IN_COMPACTION, PERIOD, question, RECORDED, spaced, yesOrNo } from '../question.js';
+import { IN_COMPACTION, PERIOD, question, RECORDED, yesOrNo } from '../question.js';
 import type { Thread } from '../thread.js';
 import { versionOf } from './contracts.js';
 

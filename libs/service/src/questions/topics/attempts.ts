@@ -1,10 +1,10 @@
 import { type Candidate, type Compaction, isSummary } from '@palimpsest/domain/compaction/compaction.js';
 import { VERDICT_KINDS } from '@palimpsest/domain/compaction/events.js';
 import { serverVerdict, standing } from '@palimpsest/domain/compaction/verdicts.js';
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import type { Inquiry } from '../inquiry.js';
-import { IN_COMPACTION, PERIOD, question, RECORDED, spaced, yesOrNo } from '../question.js';
+import { IN_COMPACTION, PERIOD, question, RECORDED, yesOrNo } from '../question.js';
 import type { Thread } from '../thread.js';
 import { outcomeOf } from './touched.js';
 

@@ -1,5 +1,5 @@
-import { counted } from '@palimpsest/domain/describe.js';
-import { IN_COMPACTION, PERIOD, question, RECORDED, spaced } from '../question.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
+import { IN_COMPACTION, PERIOD, question, RECORDED } from '../question.js';
 
 export const ungated = question({
   name: 'ungated',

@@ -1,6 +1,6 @@
 import { account, grantsAt } from '@palimpsest/domain/access/account.js';
 import type { Role } from '@palimpsest/domain/access/roles.js';
-import { counted, describe } from '@palimpsest/domain/describe.js';
+import { counted, describe, spaced } from '@palimpsest/domain/describe.js';
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import { EVERY_SCOPE, kindOf } from '@palimpsest/domain/ids.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
@@ -8,7 +8,7 @@ import { DIRECTORY_READERS } from '../../access/directory.js';
 import { READERS } from '../../caller.js';
 import { parsePeriod } from '../../packets/period.js';
 import type { Inquiry } from '../inquiry.js';
-import { IN_CONVERSATION, PERIOD, question, RECORDED, spaced, time } from '../question.js';
+import { IN_CONVERSATION, PERIOD, question, RECORDED, time } from '../question.js';
 import { ofType } from '../thread.js';
 
 const OVERSEERS: readonly Role[] = READERS.filter((role) => DIRECTORY_READERS.includes(role));

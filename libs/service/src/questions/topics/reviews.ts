@@ -1,11 +1,11 @@
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import { EVERY_SCOPE } from '@palimpsest/domain/ids.js';
 import type { PositionRange } from '@palimpsest/domain/review/events.js';
 import { unreviewedRanges } from '@palimpsest/domain/review/trail.js';
 import { LEDGER_STREAM } from '@palimpsest/packet/reliance.js';
 import type { Inquiry } from '../inquiry.js';
-import { question, spaced, time } from '../question.js';
+import { question, time } from '../question.js';
 import { ofType } from '../thread.js';
 
 const UNREVIEWED = 'not reviewed';

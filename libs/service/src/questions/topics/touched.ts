@@ -1,7 +1,7 @@
-import { counted } from '@palimpsest/domain/describe.js';
+import { counted, spaced } from '@palimpsest/domain/describe.js';
 import { aftermathOf } from '../../review/status.js';
 import type { Inquiry } from '../inquiry.js';
-import { IN_COMPACTION, PERIOD, question, RECORDED, spaced } from '../question.js';
+import { IN_COMPACTION, PERIOD, question, RECORDED } from '../question.js';
 import { type Beginning, ofType, type Thread } from '../thread.js';
 
 const COMMITS = {
