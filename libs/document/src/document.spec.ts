@@ -2,10 +2,11 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { decodeText } from './decode.js';
 import { complainAbout, readDocument } from './document.js';
 import { jsonFault } from './json.js';
 import { schemaCheck } from './schema.js';
-import { decodeText, readText } from './text.js';
+import { readText } from './text.js';
 
 describe('text', () => {
   const marked = (encoding) => Buffer.from('\ufeffZoë 😀', encoding);

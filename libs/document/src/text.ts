@@ -1,30 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { requireHeap } from '@palimpsest/problem/heap.js';
 import { Problem } from '@palimpsest/problem/problem.js';
+import { decodeText } from './decode.js';
 
 const MiB = 1024 * 1024;
 /** The text, and what a reader takes from it. */
 const HEAP_BYTES_PER_BYTE = 4;
 
 export const MAX_DOCUMENT_BYTES = 4 * MiB;
-
-/** Windows PowerShell redirects output as UTF-16, and marks it so. */
-const MARKED_ENCODINGS: Record<number, string> = { 0xfffe: 'utf-16le', 0xfeff: 'utf-16be' };
-
-export const markedEncoding = (bytes: Uint8Array): string | undefined =>
-  MARKED_ENCODINGS[(bytes[0]! << 8) | bytes[1]!];
-
-/** UTF-8, or what a byte order mark declares. The mark is dropped, and no other encoding is guessed. */
-export function decodeText(bytes: Uint8Array, file: string): string {
-  try {
-    const text = new TextDecoder(markedEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
-    if (!text.includes('\0')) return text;
-  } catch {
-    // Refused below.
-  }
-  const message = `${file} is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).`;
-  throw new Problem('invalid', 'unreadable-file', message, { file });
-}
 
 /** With LF line ends, and without the code fence that a copy from a chat brings along. Lines keep their numbers. */
 export function asTyped(text: string): string {

@@ -88,11 +88,14 @@ describe.skipIf(!hasChromium)('what the console refuses', () => {
     const page = await signIn(await open(server.url), author, '/contracts');
     await follow(page, 'Pharmacovigilance case intake');
     await press(page, 'Propose a new version');
-    const buffer = Buffer.from(first.replace('risk: high', 'risk: medium'));
-    await page
-      .getByLabel('Contract file')
-      .setInputFiles({ name: 'intake.yaml', mimeType: 'text/yaml', buffer });
+    const second = `${first.replace('risk: high', 'risk: medium')}# café\n`;
+    const choose = (buffer) =>
+      page.getByLabel('Contract file').setInputFiles({ name: 'intake.yaml', mimeType: 'text/yaml', buffer });
     await fill(page, { Reason: 'A lower risk.' });
+    await choose(Buffer.from(second, 'latin1'));
+    await press(page, 'Propose');
+    await shows(page, 'intake.yaml is not UTF-8 text');
+    await choose(Buffer.from(`\ufeff${second}`, 'utf16le'));
     await press(page, 'Propose');
     await shows(page, 'Version 2 of 2');
     await press(page, 'Approve…');

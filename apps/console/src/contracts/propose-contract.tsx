@@ -1,3 +1,4 @@
+import { decodeText } from '@palimpsest/document/decode.js';
 import { CONTRACT_AUTHORS } from '@palimpsest/domain/access/authority.js';
 import { useRef } from 'react';
 import { useLocation } from 'wouter';
@@ -14,7 +15,8 @@ export function ProposeContract({ name, scope }: { name: string; scope?: string 
   const asksScope = useSeveralScopes();
 
   async function propose(values: Values): Promise<void> {
-    const contract = await file.current?.files?.[0]?.text();
+    const chosen = file.current?.files?.[0];
+    const contract = chosen && decodeText(new Uint8Array(await chosen.arrayBuffer()), chosen.name);
     const { stream, version } = await post<ProposedDto>('/v1/contracts', { scope, ...values, contract });
     await refresh('/v1/contracts');
     navigate(route`/contracts/${stream}?version=${version}`);

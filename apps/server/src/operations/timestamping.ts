@@ -1,5 +1,6 @@
+import { decodeText } from '@palimpsest/document/decode.js';
 import { readFileSync } from 'node:fs';
-import { decodeText, unreadable } from '@palimpsest/document/text.js';
+import { unreadable } from '@palimpsest/document/text.js';
 import { invalidField } from '@palimpsest/problem/problem.js';
 import { system } from '@palimpsest/service/caller.js';
 import { openAuthority } from '@palimpsest/service/operations/authority.js';

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { markedEncoding, unreadable } from '@palimpsest/document/text.js';
+import { markedEncoding } from '@palimpsest/document/decode.js';
+import { unreadable } from '@palimpsest/document/text.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 
 export interface ChunkOptions {
