@@ -2,8 +2,6 @@ import { typed } from '@palimpsest/domain/event.js';
 import { isStreamId } from '@palimpsest/domain/ids.js';
 import type { Envelope, EventRef } from '@palimpsest/ledger/envelope.js';
 
-export { LEDGER_STREAM } from '@palimpsest/ledger/envelope.js';
-
 /** The events that a packet must hold if it holds this one. */
 export function reliedOn(envelope: Envelope): EventRef[] {
   const event = typed(envelope);

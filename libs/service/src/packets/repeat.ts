@@ -1,6 +1,5 @@
-import type { EventRef } from '@palimpsest/ledger/envelope.js';
+import { LEDGER_STREAM, type EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
-import { LEDGER_STREAM } from '@palimpsest/packet/reliance.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { Caller } from '../caller.js';
 import { Records } from '../review/records.js';

@@ -1,10 +1,10 @@
 import { typed } from '@palimpsest/domain/event.js';
 import { isStreamId, kindOf } from '@palimpsest/domain/ids.js';
 import { revisionsIn, spansOf, without } from '@palimpsest/domain/retention/spans.js';
-import type { Envelope } from '@palimpsest/ledger/envelope.js';
+import { LEDGER_STREAM, type Envelope } from '@palimpsest/ledger/envelope.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
 import { extendRuns, type PinnedStream } from '@palimpsest/packet/contents.js';
-import { LEDGER_STREAM, reliedOn } from '@palimpsest/packet/reliance.js';
+import { reliedOn } from '@palimpsest/packet/reliance.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import type { Caller } from '../caller.js';
 import type { Workspace } from '../workspace.js';

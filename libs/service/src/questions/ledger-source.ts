@@ -1,9 +1,8 @@
 import type { Role } from '@palimpsest/domain/access/roles.js';
 import { typed, type TypedEnvelope } from '@palimpsest/domain/event.js';
 import { EVERY_SCOPE, kindOf } from '@palimpsest/domain/ids.js';
-import type { EventRef, LedgerEvent } from '@palimpsest/ledger/envelope.js';
+import { LEDGER_STREAM, type EventRef, type LedgerEvent } from '@palimpsest/ledger/envelope.js';
 import type { StreamRange } from '@palimpsest/ledger/ledger.js';
-import { LEDGER_STREAM } from '@palimpsest/packet/reliance.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { searchKey } from '@palimpsest/projections/projection.js';
 import type { Term } from '@palimpsest/projections/terms.js';

@@ -1,6 +1,6 @@
 import { kindOf } from '@palimpsest/domain/ids.js';
-import type { EventRef, LedgerEvent } from '@palimpsest/ledger/envelope.js';
-import { LEDGER_STREAM, reliedOn } from '@palimpsest/packet/reliance.js';
+import { LEDGER_STREAM, type EventRef, type LedgerEvent } from '@palimpsest/ledger/envelope.js';
+import { reliedOn } from '@palimpsest/packet/reliance.js';
 import { Problem } from '@palimpsest/problem/problem.js';
 import { fallsIn, type Period } from '../packets/period.js';
 import type { Source } from '../questions/source.js';

@@ -1,6 +1,6 @@
 import { counted, describe } from '@palimpsest/domain/describe.js';
 import { typed } from '@palimpsest/domain/event.js';
-import { LEDGER_STREAM } from '@palimpsest/packet/reliance.js';
+import { LEDGER_STREAM } from '@palimpsest/ledger/envelope.js';
 import { question, RECORDED } from '../question.js';
 import { ofType } from '../thread.js';
 import { absencesIn } from './omissions.js';

@@ -3,7 +3,7 @@ import type { TypedEnvelope } from '@palimpsest/domain/event.js';
 import { EVERY_SCOPE } from '@palimpsest/domain/ids.js';
 import type { PositionRange } from '@palimpsest/domain/review/events.js';
 import { unreviewedRanges } from '@palimpsest/domain/review/trail.js';
-import { LEDGER_STREAM } from '@palimpsest/packet/reliance.js';
+import { LEDGER_STREAM } from '@palimpsest/ledger/envelope.js';
 import type { Inquiry } from '../inquiry.js';
 import { question, time } from '../question.js';
 import { ofType } from '../thread.js';
