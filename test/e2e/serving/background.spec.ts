@@ -1,3 +1,5 @@
+import { authenticate } from '@palimpsest/service/access/authenticate.js';
+import { createToken, revokeToken } from '@palimpsest/service/access/tokens.js';
 import { Background } from '@palimpsest/service/background/background.js';
 import { operator } from '@palimpsest/service/caller.js';
 import { Engine } from '@palimpsest/service/sparql/engine.js';
@@ -37,6 +39,26 @@ test('a background process that dies cuts its download short, and the next job g
   await expect(background.run('provenance', operator, 'absent', { format: 'turtle' })).rejects.toMatchObject({
     kind: 'not-found',
   });
+});
+
+test('every job refuses, before its first byte, a caller whose token was revoked during the request', async () => {
+  const { workspace, stream } = await ledgerOf(2);
+  const background = new Background(workspace);
+  onTestFinished(() => background.close());
+  const { id, token } = await createToken(workspace, operator, { role: 'inspector', name: 'inspection' });
+  const caller = await authenticate(workspace, token);
+  await revokeToken(workspace, operator, id);
+  const jobs = {
+    packet: [{ conversations: [stream] }],
+    provenance: [stream, { format: 'turtle' }],
+    question: ['touched', {}, false],
+    sparql: [{ query: 'ASK {}' }],
+    trail: [{}],
+  };
+  for (const [name, values] of Object.entries(jobs))
+    await expect(background.run(name, caller, ...values), name).rejects.toMatchObject({
+      code: 'account-changed',
+    });
 });
 
 test('a query that a shutdown signal ends is to be sent again, and is not blamed on memory', async () => {

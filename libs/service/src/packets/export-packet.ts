@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Writable } from 'node:stream';
-import { RULES_VERSION, type Draft } from '@palimpsest/domain/event.js';
+import type { Draft } from '@palimpsest/domain/event.js';
 import { sizeOf } from '@palimpsest/domain/retention/spans.js';
 import { NO_STREAM } from '@palimpsest/ledger/envelope.js';
 import type { Ledger } from '@palimpsest/ledger/ledger.js';
@@ -74,27 +74,10 @@ export async function exportPacket(
   const event = exportEvent(request, selection, contents);
   if (earlier && earlier.contents !== event.meta.contents) throw exportChanged();
 
-  const {
-    stream: id,
-    position,
-    leaf,
-    replayed,
-  } = await ledger.append({
-    idempotency: caller.idempotency,
-    actor: caller.actor,
-    rules: RULES_VERSION,
-    reads: caller.account && [caller.account],
-    trace: caller.trace,
-    writes: [
-      {
-        stream: newStream('export'),
-        scope,
-        expected: NO_STREAM,
-        events: [toNewEvent(event)],
-      },
-    ],
-  });
-  if (replayed && !earlier) return exportPacket(workspace, caller, request, output);
+  const write = { stream: newStream('export'), scope, expected: NO_STREAM, events: [toNewEvent(event)] };
+  const { stream: id, position, leaf } = await workspace.streams.append(caller, [write]);
+  // Another request with the same key got there first.
+  if (id !== write.stream && !earlier) return exportPacket(workspace, caller, request, output);
   const checkpoint = await ledger.checkpoint();
   const own: PinnedStream = { stream: id, revision: 0, leaf, role: 'supporting', withheld: [] };
   const all = { order: [...selection.order, own] };

@@ -24,11 +24,13 @@ export async function* trailCsv(
   beforeShowing: (entries: TrailEntry[]) => Promise<unknown>,
 ): AsyncIterable<string> {
   // Excel reads a file as UTF-8 only if it has a byte order mark.
-  yield `\ufeff${csvRows([Object.keys(COLUMNS)])}`;
+  let header = `\ufeff${csvRows([Object.keys(COLUMNS)])}`;
   for (let cursor = Infinity; cursor > 0;) {
     const { entries, next } = await trail.page({ cursor, limit: 1000 });
     await beforeShowing(entries);
-    yield csvRows(entries.map((entry) => Object.values(COLUMNS).map((cell) => cell(entry))));
+    // The header waits for the first page, so that a refusal comes before anything is sent.
+    yield header + csvRows(entries.map((entry) => Object.values(COLUMNS).map((cell) => cell(entry))));
+    header = '';
     cursor = Number(next);
   }
 }
