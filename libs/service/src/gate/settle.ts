@@ -9,13 +9,15 @@ import {
 import type { ControlKind, RecoveryCause } from '@palimpsest/domain/compaction/events.js';
 import { budgetIsSpent, type Duty, nextDuty } from '@palimpsest/domain/compaction/progress.js';
 import { failures } from '@palimpsest/domain/compaction/verdicts.js';
-import { openCompaction } from '@palimpsest/domain/conversation/state.js';
+import { type ConversationState, openCompaction } from '@palimpsest/domain/conversation/state.js';
 import { SYSTEM } from '@palimpsest/domain/ids.js';
+import { system } from '../caller.js';
 import { versionFor } from '../contracts/in-force.js';
 import { configurationAt } from '../conversations/configuration.js';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import { qualificationFor } from '../runs/qualified.js';
 import { bodyAt, bodyOf, eventAt } from '../streams/recorded.js';
+import type { Target } from '../streams/streams.js';
 import type { Workspace } from '../workspace.js';
 import { deviationsOf, judge } from './judge.js';
 import {
@@ -58,6 +60,15 @@ export async function settle(workspace: Workspace, transaction: ConversationTran
     if (!duty) return;
     await perform(transaction, compaction, duty);
   }
+}
+
+/** A reader is never shown a candidate that is stale or expired. Without its key, a ledger stays as it is. */
+export async function settleForReading(
+  workspace: Workspace,
+  target: Target<ConversationState>,
+): Promise<void> {
+  if (workspace.ledger.hasKey)
+    await workspace.streams.transact(target, system, (transaction) => settle(workspace, transaction));
 }
 
 async function lostQualification(

@@ -18,7 +18,7 @@ import {
 } from '@palimpsest/domain/compaction/verdicts.js';
 import type { EventRef } from '@palimpsest/ledger/envelope.js';
 import type { Finding, ScreenResult } from '@palimpsest/qualification/state.js';
-import { type Caller, READERS, system } from '../caller.js';
+import { type Caller, READERS } from '../caller.js';
 import { digestOver, signatureAt, type SignatureView } from '../signatures/sign.js';
 import { bodyAt, storedEvents } from '../streams/recorded.js';
 import type { Workspace } from '../workspace.js';
@@ -26,7 +26,7 @@ import type { Deviation } from './judge.js';
 import { candidateMessage, type ConversationHistory } from './materials.js';
 import { type Next, nextFor } from './next.js';
 import { noCompaction, resolveCompaction } from './on-compaction.js';
-import { settle } from './settle.js';
+import { settleForReading } from './settle.js';
 
 export interface VerdictView {
   revision: number;
@@ -81,7 +81,7 @@ export async function readCompaction(
 ): Promise<CompactionView> {
   const { ledger, streams } = workspace;
   const { target, revision } = await resolveCompaction(workspace, caller, id, READERS);
-  if (ledger.hasKey) await streams.transact(target, system, (transaction) => settle(workspace, transaction));
+  await settleForReading(workspace, target);
   return streams.read(target, async (fold) => {
     const { state } = fold;
     const compaction = state.compactions[revision];

@@ -7,9 +7,9 @@ import type { ConversationState } from '@palimpsest/domain/conversation/state.js
 import { compactionId } from '@palimpsest/domain/ids.js';
 import { LATER_REVIEWERS } from '@palimpsest/domain/review/acceptance.js';
 import type { QueueRow } from '@palimpsest/projections/queue.js';
-import { type Caller, may, system } from '../caller.js';
+import { type Caller, may } from '../caller.js';
 import { listConversations } from '../conversations/list.js';
-import { settle } from '../gate/settle.js';
+import { settleForReading } from '../gate/settle.js';
 import type { Workspace } from '../workspace.js';
 import type { Records } from './records.js';
 import { whyReferred } from './status.js';
@@ -69,12 +69,10 @@ async function needOf(workspace: Workspace, records: Records, row: QueueRow): Pr
       action: { key, tool, description },
     };
   }
-  const { streams, ledger } = workspace;
   const target = { stream, aggregate: conversation };
   // A new contract version makes a candidate stale without any event in its conversation.
-  if (kind === 'candidate' && ledger.hasKey)
-    await streams.transact(target, system, (transaction) => settle(workspace, transaction));
-  return streams.read(target, ({ state }) => {
+  if (kind === 'candidate') await settleForReading(workspace, target);
+  return workspace.streams.read(target, ({ state }) => {
     const need = gateNeed(kind, state, state.compactions[revision] as Compaction);
     return need && { ...need, compaction: compactionId(row) };
   });

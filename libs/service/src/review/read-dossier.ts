@@ -2,9 +2,9 @@ import { acceptanceUnderReview, LATER_REVIEWERS } from '@palimpsest/domain/revie
 import type { Conclusion } from '@palimpsest/domain/review/events.js';
 import { invalidField, Problem } from '@palimpsest/problem/problem.js';
 import type { Signer } from '../access/signer.js';
-import { type Caller, READERS, system } from '../caller.js';
+import { type Caller, READERS } from '../caller.js';
 import { onCompaction, resolveCompaction } from '../gate/on-compaction.js';
-import { settle } from '../gate/settle.js';
+import { settleForReading } from '../gate/settle.js';
 import { sign } from '../signatures/sign.js';
 import type { Workspace } from '../workspace.js';
 import type { Dossier } from './dossier-model.js';
@@ -21,10 +21,9 @@ export interface ReviewInput {
 
 /** Reading settles the conversation first, so a stale or expired candidate is never offered for signing. */
 export async function readDossier(workspace: Workspace, caller: Caller, id: string): Promise<Dossier> {
-  const { ledger, streams } = workspace;
   const { target, revision } = await resolveCompaction(workspace, caller, id, READERS);
-  if (ledger.hasKey) await streams.transact(target, system, (transaction) => settle(workspace, transaction));
-  const records = Records.of(ledger);
+  await settleForReading(workspace, target);
+  const records = Records.of(workspace.ledger);
   const outline = await Outline.of(records, target.stream);
   const trace = outline.traces.get(revision);
   if (!trace) throw new Problem('not-found', 'no-compaction', `There is no compaction "${id}".`);
