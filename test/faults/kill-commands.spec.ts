@@ -131,6 +131,10 @@ const COMMANDS = {
     args: () => ['rotate-key'],
     async after(cli, again) {
       await expectSound(cli);
+      await opened(cli, async ({ ledger }) => {
+        const { keys, succession } = ledger.parts;
+        expect(keys.signer.key.text).toBe(succession.current.text);
+      });
       expect(again().status).toBe(0);
       expect(await verifyLedger(cli, { key })).toMatchObject({ findings: [], trusted: true });
     },

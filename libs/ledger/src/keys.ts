@@ -121,23 +121,37 @@ export class LedgerKeys {
   replaceKey(
     plan: (next: Signer) => Promise<{ handover: Handover; record: (macKey: KeyObject) => Promise<number> }>,
   ): Promise<void> {
-    const [waiting, inUse] = [this.#path(files.NEXT_KEY), this.#path(files.SIGNING_KEY)];
     return this.#locked(async () => {
       const next = files.newKey(this.origin);
       const { handover, record } = await plan(next.signer);
       const notes = [...this.handovers(), handover].map(({ note }) => note);
       const macKey = await this.#onDisk(async () => {
-        if (files.readSigner(waiting, this.origin)?.key.text === handover.from.text)
-          await moveFile(waiting, inUse);
+        await this.#moveIntoPlace(handover.from);
         await replaceFile(this.#path(files.HANDOVERS), JSON.stringify(notes));
-        await replaceFile(waiting, next.pem);
+        await replaceFile(this.#path(files.NEXT_KEY), next.pem);
         return this.macKeys.add(next.signer.key);
       });
-      const size = await record(macKey);
-      await this.#onDisk(() => this.macKeys.begin(size));
-      await this.#onDisk(() => moveFile(waiting, inUse));
-      this.#signers = [next.signer];
+      this.macKeys.begin(next.signer.key, await record(macKey));
+      await this.#onDisk(() => this.#moveIntoPlace(next.signer.key));
     });
+  }
+
+  /** Whether the rotation to `key` is under way or was cut short. */
+  isWaiting({ text }: VerifierKey): boolean {
+    return files.readSigner(this.#path(files.NEXT_KEY), this.origin)?.key.text === text;
+  }
+
+  /** Does what `replaceKey` left undone after its commit. The MAC key of `key` must have begun. */
+  finishRotation(key: VerifierKey): Promise<void> {
+    return this.#locked(() => this.#onDisk(() => this.#moveIntoPlace(key)));
+  }
+
+  /** The move comes last, so that a waiting key marks all that is unfinished. */
+  async #moveIntoPlace(key: VerifierKey): Promise<void> {
+    if (!this.isWaiting(key)) return;
+    await this.macKeys.save();
+    await moveFile(this.#path(files.NEXT_KEY), this.#path(files.SIGNING_KEY));
+    this.#signers = files.readSigners(this.originFolder, this.origin);
   }
 
   /** Under the secret, which never changes. It names things, and must never be what vouches for one. */

@@ -79,9 +79,15 @@ export class MacKeys {
     return secret;
   }
 
-  /** Retires the key before the newest. */
-  begin(from: number): Promise<void> {
-    return this.#write(this.#entries.with(-1, { ...this.#entries.at(-1)!, from }));
+  /** Retires the key before that of `key`, for this process until it is saved. */
+  begin({ text }: VerifierKey, from: number): void {
+    const entry = this.#entries.find(({ key }) => key === text);
+    if (entry) entry.from ??= from;
+  }
+
+  save(): Promise<void> {
+    this.#read();
+    return this.#write(this.#entries);
   }
 
   #begunBy(size: number): MacKey | undefined {

@@ -9,6 +9,7 @@ import { isEmpty, type LogReader } from './store.js';
 import { StoredLedger, type LedgerParts } from './stored-ledger.js';
 import { openStore, storeName } from './stores/open-store.js';
 import { readSuccession, Succession } from './succession.js';
+import { finishRotation } from './unfinished-rotation.js';
 
 export interface OpenOptions {
   /** The data folder. */
@@ -104,6 +105,7 @@ export async function openLedger(options: OpenOptions): Promise<Ledger> {
     const created = empty && (await createLedger(store, keysFolder, create ?? {}, clock()));
     const identity = await (audit ? identifyDamaged : identify)(store.log, keysFolder);
     const ledger = new StoredLedger({ ...identity, store, keysFolder, clock, audit });
+    await finishRotation(ledger);
     if (created) await ledger.checkpoint();
     return ledger;
   } catch (error) {

@@ -1,20 +1,30 @@
-import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Palimpsest } from '@palimpsest/client/palimpsest.js';
 import { draftWrites } from '@palimpsest/ledger/draft.js';
 import { rotateKey } from '@palimpsest/ledger/hand-over.js';
 import { Heads } from '@palimpsest/ledger/heads.js';
+import { MacKeys } from '@palimpsest/ledger/mac-keys.js';
 import { openLedger } from '@palimpsest/ledger/open.js';
 import { Plan } from '@palimpsest/ledger/plan.js';
 import { restore } from '@palimpsest/service/operations/restore.js';
 import { Sealed } from '@palimpsest/service/signin/sealed.js';
 import { verifyLedger } from '@palimpsest/service/verify/verify-ledger.js';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { appendOf, collect } from '../../support/appends.js';
 import { codes, scene } from './scene.js';
 
 const entryOf = (s) => s.server.workspace.ledger.parts.keys.folder;
 const keyOf = async (s) => (await s.server.client(s.token).ok('/v1/key')).key;
+
+/** As if it were killed just after its commit. */
+async function rotateUntilCommit(s) {
+  const begin = vi.spyOn(MacKeys.prototype, 'begin').mockImplementationOnce(() => {
+    throw new Error('killed');
+  });
+  await expect(rotateKey(s.folders)).rejects.toThrow('killed');
+  begin.mockRestore();
+}
 
 describe('rotating the key', () => {
   it('leaves old packets to the old key, and new ones and the ledger to either', async () => {
@@ -59,21 +69,26 @@ describe('rotating the key', () => {
     expect(await s.verify({ key: s.key })).toMatchObject({ findings: [], notices: { length: 3 } });
   });
 
-  it('is finished by whoever comes next, if it stopped before the new key was moved into place', async () => {
+  it('is finished by whoever opens the ledger next, if it was cut short after its commit', async () => {
     const s = await scene();
-    const [inUse, waiting] = ['signing-key.pem', 'next-signing-key.pem'].map((file) =>
-      join(entryOf(s), file),
-    );
-    cpSync(inUse, s.path('old.pem'));
     await s.server.stop();
+    const read = (file) => readFileSync(join(entryOf(s), file), 'utf8');
+    await rotateUntilCommit(s);
+    const next = read('next-signing-key.pem');
+    expect((await s.verify({ key: s.key })).findings).toEqual([]);
+    expect(read('signing-key.pem')).not.toBe(next);
+
+    const ledger = await openLedger(s.folders);
+    const size = await ledger.size().finally(() => ledger.close());
+    expect(read('signing-key.pem')).toBe(next);
+    expect(existsSync(join(entryOf(s), 'next-signing-key.pem'))).toBe(false);
+    expect(JSON.parse(read('mac-keys')).map(({ from }) => from)).toEqual([0, size]);
+    expect(read('checkpoint').split('\n')[1]).toBe(String(size));
+
+    await rotateUntilCommit(s);
     await rotateKey(s.folders);
-    renameSync(inUse, waiting);
-    cpSync(s.path('old.pem'), inUse);
-    const macKeys = join(entryOf(s), 'mac-keys');
-    writeFileSync(macKeys, readFileSync(macKeys, 'utf8').replace(/,"from":\d+\}\]/, '}]'));
     await s.server.start();
     await s.say();
-    await rotateKey(s.folders);
     expect((await s.verify({ key: s.key })).findings).toEqual([]);
   });
 
@@ -93,7 +108,10 @@ describe('rotating the key', () => {
     await stale.close();
   });
 
-  it('leaves a stolen keys folder unable to add an event, even with the database', async () => {
+  it.for([
+    ['whole', (s) => rotateKey(s.folders)],
+    ['cut short', rotateUntilCommit],
+  ])('%s, leaves a stolen keys folder unable to add an event, even with the database', async ([, rotate]) => {
     const s = await scene();
     await s.server.stop();
     cpSync(s.folders.keys, s.path('stolen'), { recursive: true });
@@ -101,7 +119,7 @@ describe('rotating the key', () => {
       await openLedger(s.folders),
       await openLedger({ ...s.folders, keys: s.path('stolen') }),
     ];
-    await rotateKey(s.folders);
+    await rotate(s);
     const { store, firstLeaf, keys } = thief.parts;
     const view = await new Heads(store.log, firstLeaf).view([]);
     const plan = new Plan(keys, view, new Date().toISOString());
@@ -113,7 +131,8 @@ describe('rotating the key', () => {
     for (const ledger of [unaware, later])
       for (const act of [() => ledger.append(appendOf('app_2')), () => ledger.checkpoint()])
         await expect(act()).rejects.toMatchObject({ code: 'head-altered' });
-    expect((await s.verify()).findings).toMatchObject([{ code: 'event-added', position: view.head.size }]);
+    const { size: signed } = await store.log.newestCheckpoint();
+    expect((await s.verify()).findings).toMatchObject([{ code: 'event-added', position: signed }]);
     await Promise.all([unaware, thief, later].map((ledger) => ledger.close()));
     s.server.stop = async () => {};
   });
