@@ -10,6 +10,13 @@ import {
 } from '../../support/browser.js';
 import { closed, CORRECTED_CASE, sampleWorld, sign, signIn } from './world.js';
 
+/** Headless Chromium hides no tab by itself. */
+const setHidden = (page, value) =>
+  page.evaluate((value) => {
+    Object.defineProperty(document, 'hidden', { value, configurable: true });
+    document.dispatchEvent(new Event('visibilitychange'));
+  }, value);
+
 describe.skipIf(!hasChromium)('a records officer', () => {
   const open = useBrowser();
 
@@ -71,6 +78,13 @@ describe.skipIf(!hasChromium)('a records officer', () => {
     );
     await page.goto(`/conversations/${conversation}/facts`);
     await shows(page, 'Corrected from 50 mg');
+    const [hidden, typing] = [await page.context().newPage(), await page.context().newPage()];
+    await hidden.goto(page.url());
+    await shows(hidden, 'Corrected from 50 mg');
+    await typing.goto('/retention/holds');
+    await press(typing, 'Place a hold…');
+    await fill(typing.getByRole('dialog'), { Reason: 'Half a thou' });
+    for (const tab of [hidden, typing]) await setHidden(tab, true);
     await press(other, 'Sign and erase…');
     await look(other, 'cannot be undone');
     await closed(await sign(other, second));
@@ -79,6 +93,14 @@ describe.skipIf(!hasChromium)('a records officer', () => {
 
     await look(page, 'This content was erased');
     expect(await page.getByRole('main').innerText()).not.toMatch(/50 mg|PV-2026/);
+    await setHidden(hidden, false);
+    await shows(hidden, 'This content was erased');
+    expect(await hidden.getByRole('main').innerText()).not.toMatch(/50 mg|PV-2026/);
+    await Promise.all([
+      typing.waitForEvent('requestfinished', (sent) => sent.url().endsWith('/v1/holds')),
+      setHidden(typing, false),
+    ]);
+    expect(await typing.getByRole('dialog').getByLabel('Reason').inputValue()).toBe('Half a thou');
     await page.goto(`/compactions/${compaction}`);
     await look(page, '(name erased)');
     expect(await page.getByRole('main').innerText()).not.toMatch(

@@ -1,12 +1,14 @@
 import type { LogEntry } from '@palimpsest/service/log/events.js';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { useEffect, useState, useSyncExternalStore } from 'react';
+import { useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import { ME, noteFailure, refresh } from './reads.js';
 import { IN_BACKGROUND, request, type Wire, withQuery } from './request.js';
 
 const GATHER_MS = 500;
 const RECONNECT_MS = 3000;
 const ACTIVITY_MS = 60_000;
+/** A tab that has missed more events than this reads its screen again, and not them. */
+const MAX_MISSED = 2000;
 
 /** Turns and readings are left out: they are frequent, and reading again would itself be recorded. */
 const MOVES_QUEUE =
@@ -25,10 +27,20 @@ function touchedBy({ type, envelope }: Wire<LogEntry>): string[] {
   ].filter((part) => part !== false);
 }
 
-async function follow(signal: AbortSignal, onOpen: () => void): Promise<void> {
+/** The first event that the screen may not reflect. Without one, the screen has only just been read. */
+interface Place {
+  next?: number;
+}
+
+async function follow(place: Place, signal: AbortSignal, onOpen: () => void): Promise<void> {
   const init = { signal, headers: IN_BACKGROUND };
-  const [, size] = (await (await request('/v1/checkpoint', init)).text()).split('\n');
-  const { body } = await request(withQuery('/v1/events/live', { from: size, bodies: false }), init);
+  const size = Number((await (await request('/v1/checkpoint', init)).text()).split('\n')[1]);
+  const { next = size } = place;
+  const canResume = next <= size && size - next <= MAX_MISSED;
+  const from = canResume ? next : size;
+  const { body } = await request(withQuery('/v1/events/live', { from, bodies: false }), init);
+  place.next = from;
+  if (!canResume) void refresh();
   onOpen();
   const touched = new Set<string>();
   const flush = () => {
@@ -40,7 +52,9 @@ async function follow(signal: AbortSignal, onOpen: () => void): Promise<void> {
     new WritableStream({
       write({ event, data }) {
         if (event === 'problem') return void refresh(ME);
-        for (const part of touchedBy(JSON.parse(data) as Wire<LogEntry>)) {
+        const entry = JSON.parse(data) as Wire<LogEntry>;
+        place.next = entry.position + 1;
+        for (const part of touchedBy(entry)) {
           if (touched.size === 0) setTimeout(flush, GATHER_MS);
           touched.add(part);
         }
@@ -56,13 +70,16 @@ function onVisibility(notify: () => void): () => void {
 
 /**
  * Keeps the queue and an open review up to date, and says whether it can. A hidden tab lets go of its
- * connection, since a browser allows only six to one server.
+ * connection, since a browser allows only six to one server, and later goes on where it stopped.
  */
 export function useLive(): boolean {
   const [isLive, setLive] = useState(true);
   const isHidden = useSyncExternalStore(onVisibility, () => document.hidden);
+  const place = useRef<Place>({});
   useEffect(() => {
-    if (isHidden) return;
+    // A tab that has never followed the log cannot tell what it has missed.
+    const fallBehind = () => void (place.current.next ??= -Infinity);
+    if (isHidden) return fallBehind();
     const stop = new AbortController();
     const catchUp = () => {
       setLive(true);
@@ -70,8 +87,10 @@ export function useLive(): boolean {
     };
     void (async () => {
       while (!stop.signal.aborted) {
-        await follow(stop.signal, catchUp).catch(noteFailure);
-        if (!stop.signal.aborted) setLive(false);
+        await follow(place.current, stop.signal, catchUp).catch(noteFailure);
+        if (stop.signal.aborted) return;
+        fallBehind();
+        setLive(false);
         await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
       }
     })();
