@@ -87,3 +87,25 @@ test('a graph that was built between the tombstone and the deletion is not kept'
   await applyKnownErasures(gate.workspace, { routine: true });
   expect(await labels()).not.toContain('CASE-ZEBRA');
 });
+
+test('an export that an erasure overtakes says so, and one that meets a lost body does not', async () => {
+  const gate = await scene();
+  const [erased, damaged] = [await gate.about('A-1'), await gate.about('B-1')];
+  const { position } = await gate.ledger.streamHead(damaged);
+  function overtaken(id, by) {
+    vi.spyOn(gate.ledger, 'checkpoint').mockImplementationOnce(() =>
+      by().then(() => gate.ledger.checkpoint()),
+    );
+    return packetOf(gate.workspace, { conversations: [id] });
+  }
+  await expect(overtaken(erased, () => gate.erase({ conversations: [erased] }))).rejects.toMatchObject({
+    code: 'content-erased',
+    message: expect.stringMatching(/erased meanwhile\. Export again/),
+  });
+  expect((await packetOf(gate.workspace, { conversations: [erased] })).erased).toBeGreaterThan(0);
+  await expect(
+    overtaken(damaged, () => gate.ledger.parts.store.eraseBodies([position])),
+  ).rejects.toMatchObject({
+    code: 'body-missing',
+  });
+});

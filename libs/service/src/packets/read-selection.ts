@@ -67,7 +67,10 @@ export async function* readSelectionBytes(
         open.set(pin, cursor);
       }
       if (!cursor.events.length) cursor.events = await nextPage(cursor.pages, pin);
-      const event = disclosed(cursor.events.pop()!, bodies && !isLeftOut(pin, revision));
+      const stored = cursor.events.pop()!;
+      const withBody = bodies && !isLeftOut(pin, revision);
+      if (withBody && !(stored.salt && stored.body)) throw await bodyGone(ledger, pin, stored.position);
+      const event = withBody ? stored : { ...stored, salt: null, body: null };
       page.push(event);
       pageBytes += event.envelope.length + (event.body?.length ?? 0);
       if (pageBytes < PAGE_BYTES) continue;
@@ -85,10 +88,17 @@ async function nextPage(pages: AsyncIterator<EventBytes[]>, { stream }: PinnedSt
   return next.value.toReversed();
 }
 
-function disclosed(event: EventBytes, withBody: boolean): EventBytes {
-  if (!withBody) return { ...event, salt: null, body: null };
-  if (event.salt && event.body) return event;
-  throw damaged('body-missing', `Event ${event.position} has lost its body.`);
+/** An erasure marks each stream before it deletes from it. */
+async function bodyGone(ledger: Ledger, pin: PinnedStream, position: number): Promise<Problem> {
+  for await (const page of ledger.readStream(pin.stream, { from: pin.revision + 1, bodies: false })) {
+    if (page.some(({ envelope }) => envelope.type === 'bodies.erased'))
+      return new Problem(
+        'conflict',
+        'content-erased',
+        'Some of the content of this export was erased meanwhile. Export again.',
+      );
+  }
+  return damaged('body-missing', `Event ${position} has lost its body.`);
 }
 
 const damaged = (code: string, message: string): Problem =>
