@@ -1,6 +1,6 @@
 import { authenticate } from '@palimpsest/service/access/authenticate.js';
 import { createToken, revokeToken } from '@palimpsest/service/access/tokens.js';
-import { Background } from '@palimpsest/service/background/background.js';
+import { Background, MAX_JOBS } from '@palimpsest/service/background/background.js';
 import { operator } from '@palimpsest/service/caller.js';
 import { Engine } from '@palimpsest/service/sparql/engine.js';
 import { LIMITS } from '@palimpsest/service/sparql/protocol.js';
@@ -13,6 +13,7 @@ import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchCli } from '../../support/cli.js';
 import { converse, said } from '../../support/conversations.js';
+import { scratchServer } from '../../support/server.js';
 
 vi.mock('node:child_process', { spy: true });
 
@@ -59,6 +60,33 @@ test('every job refuses, before its first byte, a caller whose token was revoked
     await expect(background.run(name, caller, ...values), name).rejects.toMatchObject({
       code: 'account-changed',
     });
+});
+
+test('a job past the limit is refused, and one that ends makes room', async () => {
+  const { workspace } = await ledgerOf(2);
+  const background = new Background(workspace);
+  onTestFinished(() => background.close());
+  const ask = () => background.run('question', operator, 'ungated', {}, false);
+  const jobs = Array.from({ length: MAX_JOBS }, ask);
+  await expect(ask()).rejects.toMatchObject({ kind: 'unavailable', code: 'jobs-busy' });
+  const [first] = await Promise.all(jobs);
+  first.body.destroy();
+  expect(JSON.parse(await text((await ask()).body)).status).toBe('answered');
+});
+
+test('a job whose asker left before its first byte gives its place back', async () => {
+  const server = await scratchServer();
+  const { token } = await server.as('inspector');
+  const run = vi.spyOn(Background.prototype, 'run');
+  onTestFinished(() => run.mockRestore());
+  const leaving = new AbortController();
+  const init = { headers: { authorization: `Bearer ${token}` }, signal: leaving.signal };
+  const asked = fetch(`${server.url}/v1/questions/ungated`, init);
+  await vi.waitUntil(() => run.mock.calls.length, { interval: 1, timeout: 10_000 });
+  leaving.abort();
+  await expect(asked).rejects.toThrow();
+  const { body } = await run.mock.results[0].value;
+  await vi.waitUntil(() => body.destroyed, 10_000);
 });
 
 test('a query that a shutdown signal ends is to be sent again, and is not blamed on memory', async () => {

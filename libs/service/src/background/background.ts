@@ -1,4 +1,5 @@
 import type { Append } from '@palimpsest/ledger/ledger.js';
+import { Problem } from '@palimpsest/problem/problem.js';
 import { Readable } from 'node:stream';
 import type { Workspace } from '../workspace.js';
 import { Child, workStopped } from './child.js';
@@ -6,6 +7,7 @@ import type { Download, Jobs } from './jobs.js';
 import type { JobCalls } from './jobs.worker.js';
 
 const IDLE_MS = 5 * 60_000;
+export const MAX_JOBS = 256;
 
 const writesTo = ({ ledger, projections }: Workspace) => ({
   append: (append: Append) => ledger.append(append),
@@ -32,6 +34,10 @@ export class Background {
     ...values: Parameters<Jobs[Name]>
   ): Promise<Download<Readable>> {
     if (this.#closed) throw workStopped();
+    if (this.#running >= MAX_JOBS) {
+      const message = `${MAX_JOBS} exports, graphs and questions are under way already. Try again shortly.`;
+      throw new Problem('unavailable', 'jobs-busy', message);
+    }
     const { workspace } = this;
     if (!this.#child?.isOpen) this.#child = new Child('jobs', { calls: writesTo(workspace) });
     const [child, id] = [this.#child, this.#started++];
