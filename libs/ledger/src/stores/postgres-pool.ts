@@ -25,7 +25,7 @@ const sessionSettings = (schema: string): string => `
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') <> 'remote_apply';`;
 
 /** Turns the SQL of sql.ts into PostgreSQL's. Its text then sorts by bytes, as SQLite's does. */
-export function toPostgres(statement: string): string {
+function toPostgres(statement: string): string {
   let count = 0;
   const text = statement.replace(/'[^']*'|"[^"]*"|\?/g, (token) => (token === '?' ? `$${++count}` : token));
   return /^\s*CREATE TABLE/.test(text) ? text.replace(/\bTEXT\b/g, 'TEXT COLLATE "C"') : text;
