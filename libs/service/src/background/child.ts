@@ -5,7 +5,9 @@ import { getPriority, setPriority } from 'node:os';
 import { type Calls, Channel } from './channel.js';
 
 /** Appends come first, though not so far that a busy server starves the rest. */
-const NICENESS = 5;
+const NICENESS = 10;
+/** Even at low priority a running thread keeps its core for some milliseconds, so a child has few of them. */
+const FEW_THREADS = { flag: '--single-threaded-gc', env: { UV_THREADPOOL_SIZE: '1' } };
 const EXIT_GRACE_MS = 500;
 
 export const workStopped = (): Problem =>
@@ -15,7 +17,7 @@ export const workStopped = (): Problem =>
     'The process that did this work ended early: the server is stopping, or memory ran out. Try again, or ask for less.',
   );
 
-interface ChildOptions extends ForkOptions {
+interface ChildOptions extends Pick<ForkOptions, 'execArgv' | 'env'> {
   /** What it may ask of this process. */
   calls?: Calls;
   /** Why its calls fail if it ends unasked. */
@@ -27,12 +29,15 @@ export class Child<Theirs extends Calls> extends Channel<Theirs> {
   readonly #process: ChildProcess;
   readonly #exited: Promise<unknown>;
 
-  constructor(name: string, { calls, whenLost = workStopped, ...options }: ChildOptions = {}) {
+  constructor(
+    name: string,
+    { calls, whenLost = workStopped, execArgv = [], env = process.env }: ChildOptions = {},
+  ) {
     const child = fork(createRequire(import.meta.url).resolve(`#workers/${name}`), {
-      execArgv: [],
+      execArgv: [FEW_THREADS.flag, ...execArgv],
+      env: { ...env, ...FEW_THREADS.env },
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
       serialization: 'advanced',
-      ...options,
     });
     if (child.pid) setPriority(child.pid, Math.max(getPriority(), NICENESS));
     super(child, calls);
