@@ -116,7 +116,7 @@ async function measureAt(events) {
 }
 
 export async function run({ quick }): Promise<Result[]> {
-  const events = quick ? 20_000 : 100_000;
+  const events = quick ? 40_000 : 100_000;
   const [small, large] = [await measureAt(events / 10), await measureAt(events)];
   const label = `${events.toLocaleString('en')} events`;
   return [
