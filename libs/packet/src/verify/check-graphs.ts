@@ -25,7 +25,9 @@ export async function checkGraphs(
   const sources = shareFirstPass(() => readEvents(bag), graphs.length);
   const differences = await Promise.all(
     graphs.map(({ path, format }, index) =>
-      compare(bag, path, sources[index]!, { ...graphOptions(checkpoint), mapping, format }).catch(asDifference),
+      compare(bag, path, sources[index]!, { ...graphOptions(checkpoint), mapping, format }).catch(
+        asDifference,
+      ),
     ),
   );
   for (const [index, { path: file }] of graphs.entries()) {
