@@ -1,4 +1,5 @@
 import type { Queries } from '@palimpsest/ledger/sql.js';
+import { placeholders } from '@palimpsest/ledger/stores/log-schema.js';
 import { type Row, type Rows, type Table, valuesOf } from './projection.js';
 
 const ROWS_A_STATEMENT = 256;
@@ -35,7 +36,7 @@ export class RowChanges implements Rows {
     const unread = read.has(id) ? [] : this.streams.has(id) ? [...this.streams] : [id];
     for (const ids of inRuns(unread)) {
       for (const absent of ids) read.set(absent, undefined);
-      const select = `SELECT * FROM ${table.name} WHERE id IN (?${', ?'.repeat(ids.length - 1)})`;
+      const select = `SELECT * FROM ${table.name} WHERE id IN (${placeholders(ids)})`;
       for (const row of await this.stored.all<Row>(select, ids)) read.set(row.id, row);
     }
     return read.get(id) as R | undefined;
@@ -48,7 +49,7 @@ export class RowChanges implements Rows {
   async save(): Promise<void> {
     for (const [table, changed] of this.#changed) {
       const columns = Object.keys(table.columns);
-      const tuple = `(?${', ?'.repeat(columns.length)})`;
+      const tuple = `(?, ${placeholders(columns)})`;
       const updates = columns.map((column) => `${column} = excluded.${column}`).join(', ');
       for (const batch of inRuns([...changed.values()])) {
         await this.stored.run(
