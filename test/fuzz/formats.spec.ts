@@ -26,7 +26,7 @@ import { describe, expect, it } from 'vitest';
 import { expiryOf } from '../../libs/identity/src/accounts/expiry.js';
 import { parseQuery } from '../../libs/inspection/src/sparql/parse-query.js';
 import { canonicalJson } from '../../libs/ledger/src/canonical.js';
-import { parseStoreUrl } from '../../libs/ledger/src/stores/store-url.js';
+import { parseStoreUrl } from '../../libs/store/src/store-url.js';
 import { formatManifest, parseManifest } from '../../libs/packet/src/bag/manifest.js';
 import { fuzzParsers, settings, TIMEOUT } from './fuzz.js';
 

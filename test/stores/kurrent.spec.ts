@@ -1,6 +1,6 @@
 import { auditLog } from '@palimpsest/ledger';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { parseStoreUrl } from '../../libs/ledger/src/stores/store-url.js';
+import { parseStoreUrl } from '../../libs/store/src/store-url.js';
 import { appendOf, collect, keyed, numbered } from '../support/appends.js';
 import { scratchPostgres } from '../support/postgres-schemas.js';
 import { hasPostgres } from '../support/postgres.js';

@@ -56,11 +56,3 @@ export interface LedgerEvent {
   /** The body's JSON text, or null if it was erased, withheld or not asked for. */
   body: string | null;
 }
-
-/** An event exactly as stored, for hashing and copying. */
-export interface EventBytes {
-  position: number;
-  envelope: Buffer;
-  salt: Buffer | null;
-  body: Buffer | null;
-}

@@ -1,3 +1,4 @@
+import type { LogStore } from '@palimpsest/store';
 import { Frontier } from '@palimpsest/tlog';
 import { draftWrites } from './append/draft.js';
 import { GroupBuilder } from './append/group-builder.js';
@@ -6,7 +7,6 @@ import { Head } from './checkpoints/head.js';
 import { LEDGER_STREAM, NO_STREAM } from './envelope.js';
 import { claimHome } from './keys/home.js';
 import { LedgerKeys } from './keys/keys.js';
-import type { LogStore } from './stores/store.js';
 
 const TYPE = 'ledger.created';
 

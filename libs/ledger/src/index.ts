@@ -1,3 +1,25 @@
+export {
+  type BodySizes,
+  checkFormat,
+  diskProblem,
+  errorCode,
+  eventAltered,
+  type EventBytes,
+  isEmpty,
+  isFull,
+  makeFolder,
+  moveFile,
+  openStore,
+  prepareStore,
+  type Queries,
+  replaceFile,
+  rewriteTables,
+  type Sql,
+  SQLITE_FILE,
+  SqliteConnection,
+  type SqlValue,
+  storeName,
+} from '@palimpsest/store';
 export { MAX_BODY_BYTES } from './append/draft.js';
 export { checkReceipts, KeyedSpans, restoreReceipts } from './append/receipt-index.js';
 export { toReceipt } from './append/receipts.js';
@@ -10,17 +32,14 @@ export {
   type IntegrityFinding,
   parseEnvelope,
 } from './chain.js';
-export { diskProblem, errorCode, isFull, makeFolder, moveFile, replaceFile } from './disk.js';
 export {
   type Envelope,
-  type EventBytes,
   type EventHeader,
   type EventRef,
   LEDGER_STREAM,
   type LedgerEvent,
   NO_STREAM,
 } from './envelope.js';
-export { checkFormat } from './format.js';
 export { type Genesis, parseGenesis } from './genesis.js';
 export { withFileLock } from './keys/file-lock.js';
 export { isCopy, knowsEveryCheckpoint, takeHome } from './keys/home.js';
@@ -29,7 +48,6 @@ export type { LostRestriction, RestrictionType } from './keys/restrictions.js';
 export { type HandoverMeta, Succession } from './keys/succession.js';
 export type {
   Append,
-  BodySizes,
   AppendChain,
   Idempotency,
   Ledger,
@@ -45,13 +63,5 @@ export { type HandoverOptions, rotateKey, startOrigin } from './migrate/handover
 export { migrateLedger } from './migrate/migrate.js';
 export { type Notice, noticesOf, noticesOfChange } from './notices.js';
 export { openLedger, type OpenOptions } from './open.js';
-export { eventAltered } from './problems.js';
 export { readProven, readProvenStream } from './read/log-reader.js';
 export { StoredLedger } from './stored-ledger.js';
-export { openStore, storeName } from './stores/open-store.js';
-export { rewriteTables } from './stores/postgres-rewrite.js';
-export { prepareStore } from './stores/postgres-schema.js';
-export type { Queries, Sql, SqlValue } from './stores/sql.js';
-export { SqliteConnection } from './stores/sqlite-connection.js';
-export { SQLITE_FILE } from './stores/sqlite.js';
-export { isEmpty } from './stores/store.js';

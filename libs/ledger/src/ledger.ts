@@ -1,8 +1,8 @@
+import type { BodySizes, EventBytes, Sql } from '@palimpsest/store';
 import type { SignedCheckpoint } from '@palimpsest/tlog';
 import type { IntegrityFinding } from './chain.js';
-import type { Envelope, EventBytes, EventHeader, EventRef, LedgerEvent } from './envelope.js';
+import type { Envelope, EventHeader, EventRef, LedgerEvent } from './envelope.js';
 import type { Succession } from './keys/succession.js';
-import type { Sql } from './stores/sql.js';
 
 export interface NewEvent extends EventHeader {
   /** JSON text, stored byte for byte. */
@@ -69,12 +69,6 @@ export interface StreamRange {
 export interface StreamSelection extends StreamRange {
   /** Chooses the events that come with their bodies. Another event's long body is never fetched. */
   bodiesOf?: (envelope: Envelope) => boolean;
-}
-
-/** The bytes of some stored bodies. */
-export interface BodySizes {
-  total: number;
-  largest: number;
 }
 
 export interface StreamEvent extends LedgerEvent {

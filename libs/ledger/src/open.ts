@@ -1,14 +1,13 @@
 import { Problem } from '@palimpsest/problem';
+import { damaged, eventAltered, isEmpty, type LogReader, openStore, storeName } from '@palimpsest/store';
 import { leafHash, parseVerifierKey } from '@palimpsest/tlog';
 import { finishRotation } from './checkpoints/unfinished-rotation.js';
 import { createLedger, type Genesis, parseGenesis } from './genesis.js';
 import { defaultKeysFolder, LedgerKeys } from './keys/keys.js';
 import { readSuccession, Succession } from './keys/succession.js';
 import type { Ledger } from './ledger.js';
-import { damaged, damagedBy, eventAltered } from './problems.js';
+import { damagedBy } from './problems.js';
 import { type LedgerParts, StoredLedger } from './stored-ledger.js';
-import { openStore, storeName } from './stores/open-store.js';
-import { isEmpty, type LogReader } from './stores/store.js';
 
 export interface OpenOptions {
   data: string;

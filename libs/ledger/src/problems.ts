@@ -1,19 +1,10 @@
-import { Problem, type ProblemCode } from '@palimpsest/problem';
+import { Problem } from '@palimpsest/problem';
+import { damaged } from '@palimpsest/store';
 import type { IntegrityFinding } from './chain.js';
-
-/**
- * Returns the problem of a store that no longer holds what was committed. `what` is a sentence without its full
- * stop.
- */
-export const damaged = (code: ProblemCode, what: string, details: Record<string, unknown> = {}): Problem =>
-  new Problem('integrity', code, `${what}. Run \`palimpsest verify\` to see what was changed.`, details);
 
 /** Turns a verifier's finding into a problem that stops a command. */
 export const damagedBy = ({ code, message, ...place }: IntegrityFinding): Problem =>
   damaged(code, message.slice(0, -1), place);
-
-export const ledgerClosed = (): Problem =>
-  new Problem('unavailable', 'ledger-closed', 'The ledger has been closed.');
 
 export const ledgerMoved = (): Problem =>
   new Problem(
@@ -46,13 +37,6 @@ export const keysGone = (folder: string): Problem =>
     `The keys folder ${folder} was moved or deleted while in use. Put it back, or start again with --keys.`,
   );
 
-export const storeGone = (file: string): Problem =>
-  new Problem(
-    'unavailable',
-    'store-gone',
-    `${file} was moved, deleted or replaced while in use. Restart the server or the command.`,
-  );
-
 export const superseded = (origin: string, successor: string): Problem =>
   new Problem(
     'integrity',
@@ -60,26 +44,6 @@ export const superseded = (origin: string, successor: string): Problem =>
     `This store holds ${origin}, but the ledger has gone on as ${successor}. ` +
       'It can be read but not extended. Use the store that was restored or adopted.',
   );
-
-export const UNREACHABLE = 'store-unreachable';
-
-export const unreachable = (store: string, cause: string): Problem =>
-  new Problem(
-    'unavailable',
-    UNREACHABLE,
-    `${store} cannot be reached (${cause}). Check that it is running, and try again.`,
-  );
-
-export const outcomeUnknown = (store: string): Problem =>
-  new Problem(
-    'unavailable',
-    'outcome-unknown',
-    `${store} did not confirm the append, which may or may not be recorded. ` +
-      'Send it again with the same idempotency key, and it will be recorded once.',
-  );
-
-export const eventAltered = (position: number): Problem =>
-  damaged('event-altered', `Event ${position} is missing or is not as it was committed`, { position });
 
 export const rolledBack = (size: number, known: number): Problem =>
   new Problem(

@@ -1,4 +1,12 @@
 import { Problem } from '@palimpsest/problem';
+import {
+  damaged,
+  eventAltered,
+  type EventBytes,
+  ledgerClosed,
+  type LogStore,
+  type StoreRange,
+} from '@palimpsest/store';
 import { HANDOVER_PURPOSE, type NodeId, proveConsistency, proveInclusion, signNote } from '@palimpsest/tlog';
 import { Appender } from './append/appender.js';
 import { firstUse, receiptFinder, replayReceipt, fingerprintRequest } from './append/receipts.js';
@@ -6,7 +14,7 @@ import { Checkpointer, openStoredCheckpoint } from './checkpoints/checkpointer.j
 import { Heads } from './checkpoints/heads.js';
 import { SEAL_PURPOSE } from './checkpoints/seal.js';
 import { storedNodes } from './checkpoints/stored-tree.js';
-import type { Envelope, EventBytes, LedgerEvent } from './envelope.js';
+import type { Envelope, LedgerEvent } from './envelope.js';
 import type { Genesis } from './genesis.js';
 import { CheckedSuccession } from './read/checked-succession.js';
 import type { LedgerKeys } from './keys/keys.js';
@@ -23,11 +31,10 @@ import type {
   StreamRange,
   StreamSelection,
 } from './ledger.js';
-import { damaged, eventAltered, ledgerClosed, noKey } from './problems.js';
+import { noKey } from './problems.js';
 import { readCheckedLog } from './read/log-reader.js';
 import { readCheckedStream } from './read/stream-reader.js';
 import { Subscribers } from './read/subscribers.js';
-import type { LogStore, StoreRange } from './stores/store.js';
 
 const PROOFS_AT_ONCE = 512;
 

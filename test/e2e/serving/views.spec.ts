@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { LogTables } from '../../../libs/ledger/src/stores/log-tables.js';
+import { LogTables } from '../../../libs/store/src/log-tables.js';
 import { scratchServer } from '../../support/server.js';
 import { contractNamed, storyOf, summaryOf } from '../http/story.js';
 

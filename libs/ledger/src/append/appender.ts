@@ -1,4 +1,5 @@
 import { Problem } from '@palimpsest/problem';
+import type { LogStore, Replan } from '@palimpsest/store';
 import { setImmediate } from 'node:timers/promises';
 import type { Checkpointer } from '../checkpoints/checkpointer.js';
 import { Head } from '../checkpoints/head.js';
@@ -7,7 +8,6 @@ import type { LedgerKeys } from '../keys/keys.js';
 import { restricts } from '../keys/restrictions.js';
 import type { Append, Receipt } from '../ledger.js';
 import { ledgerMoved } from '../problems.js';
-import type { LogStore, Replan } from '../stores/store.js';
 import { draftWrites } from './draft.js';
 import { type DraftAppend, GroupBuilder } from './group-builder.js';
 import { encodeFingerprint, firstUse, type FirstUse, fingerprintRequest } from './receipts.js';

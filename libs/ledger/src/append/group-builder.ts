@@ -1,4 +1,5 @@
 import { Problem } from '@palimpsest/problem';
+import type { Group, StoredEvent, StoredReceipt } from '@palimpsest/store';
 import { type Frontier, leafHash, type TreeNode } from '@palimpsest/tlog';
 import type { ChainHead } from '../chain.js';
 import { signHead } from '../checkpoints/head.js';
@@ -7,7 +8,6 @@ import { isStoredLevel } from '../checkpoints/stored-tree.js';
 import { NO_STREAM } from '../envelope.js';
 import type { LedgerKeys } from '../keys/keys.js';
 import type { AppendChain, Read, Receipt } from '../ledger.js';
-import type { Group, StoredEvent, StoredReceipt } from '../stores/store.js';
 import type { DraftWrite } from './draft.js';
 import { type RequestFingerprint, type FirstUse, replayReceipt, toReceipt } from './receipts.js';
 

@@ -1,11 +1,10 @@
 // The table of receipts only says where to look: the log itself shows which event each idempotency key led to.
+import { insertRows, type LogReader, type StoredReceipt } from '@palimpsest/store';
 import type { IntegrityFinding } from '../chain.js';
 import type { Envelope } from '../envelope.js';
 import type { Ledger } from '../ledger.js';
 import type { Notice } from '../notices.js';
 import type { StoredLedger } from '../stored-ledger.js';
-import { insertRows } from '../stores/log-schema.js';
-import type { LogReader, StoredReceipt } from '../stores/store.js';
 import { fingerprintIn } from './receipts.js';
 
 const LISTED = 10;

@@ -1,9 +1,8 @@
 import { Problem } from '@palimpsest/problem';
+import { damaged, eventAltered, type LogReader, type StoredReceipt } from '@palimpsest/store';
 import type { Heads } from '../checkpoints/heads.js';
 import type { LedgerKeys } from '../keys/keys.js';
 import type { Idempotency, Receipt } from '../ledger.js';
-import { damaged, eventAltered } from '../problems.js';
-import type { LogReader, StoredReceipt } from '../stores/store.js';
 import { sharedRuns } from '../shared-runs.js';
 
 const STORED_BYTES = 16;

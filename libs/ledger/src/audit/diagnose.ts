@@ -1,6 +1,6 @@
+import type { LogReader, StoredEvent } from '@palimpsest/store';
 import { openSeal, sealedBody, type SealTag } from '../checkpoints/seal.js';
 import type { Succession } from '../keys/succession.js';
-import type { LogReader, StoredEvent } from '../stores/store.js';
 import type { EventFault } from './findings.js';
 
 async function isSealedAfter(

@@ -1,10 +1,10 @@
+import type { LogReader, StoredEvent } from '@palimpsest/store';
 import { Frontier, leafHash, type TreeNode } from '@palimpsest/tlog';
 import { ChainChecker, checkBody, parseEnvelope } from '../chain.js';
 import { sealedLeaf, type SealTag } from '../checkpoints/seal.js';
 import { isStoredLevel } from '../checkpoints/stored-tree.js';
 import type { Envelope } from '../envelope.js';
 import type { Succession } from '../keys/succession.js';
-import type { LogReader, StoredEvent } from '../stores/store.js';
 import { AbsentBodies } from './absent-bodies.js';
 import { diagnose } from './diagnose.js';
 import { eventFinding, type AuditFindings } from './findings.js';

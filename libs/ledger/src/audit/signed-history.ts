@@ -1,8 +1,8 @@
+import type { StoredCheckpoint } from '@palimpsest/store';
 import type { Frontier, TreeHead } from '@palimpsest/tlog';
 import { openCheckpoint } from '../checkpoints/checkpointer.js';
 import { openSeal, type Seal, type SealTag } from '../checkpoints/seal.js';
 import type { Succession } from '../keys/succession.js';
-import type { StoredCheckpoint } from '../stores/store.js';
 import type { AuditFindings } from './findings.js';
 
 /** A size and root that the events must reach. */

@@ -1,4 +1,5 @@
 import { hasCode } from '@palimpsest/problem';
+import { damaged, type LogStore, type StoredCheckpoint } from '@palimpsest/store';
 import {
   isCheckpointSignedBy,
   parseCheckpoint,
@@ -13,9 +14,8 @@ import { claimHome } from '../keys/home.js';
 import type { LedgerKeys } from '../keys/keys.js';
 import { Restrictions, type Span } from '../keys/restrictions.js';
 import type { Succession } from '../keys/succession.js';
-import { damaged, forked, keyRotated, ledgerMoved, rolledBack, superseded } from '../problems.js';
+import { forked, keyRotated, ledgerMoved, rolledBack, superseded } from '../problems.js';
 import { indexChange } from './stream-index.js';
-import type { LogStore, StoredCheckpoint } from '../stores/store.js';
 import { sharedRuns } from '../shared-runs.js';
 import { type Head, macKeyStart } from './head.js';
 import type { Heads } from './heads.js';

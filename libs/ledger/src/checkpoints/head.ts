@@ -1,7 +1,7 @@
+import type { StoredHead } from '@palimpsest/store';
 import { Frontier, type TreeHead } from '@palimpsest/tlog';
 import type { LedgerKeys } from '../keys/keys.js';
 import { hmac, type MacKey } from '../keys/mac-keys.js';
-import type { StoredHead } from '../stores/store.js';
 
 const FROM_BYTES = 8;
 

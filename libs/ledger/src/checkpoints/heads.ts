@@ -1,12 +1,19 @@
+import {
+  damaged,
+  eventAltered,
+  type LogReader,
+  type StoredEvent,
+  type StoredHead,
+  type Tail,
+} from '@palimpsest/store';
 import { type Frontier, leafHash } from '@palimpsest/tlog';
 import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
 import { chainHead, type ChainHead, parseEnvelope } from '../chain.js';
 import type { Envelope } from '../envelope.js';
 import type { LedgerKeys } from '../keys/keys.js';
-import { damaged, eventAltered, forked, rolledBack } from '../problems.js';
+import { forked, rolledBack } from '../problems.js';
 import { indexedHeads } from './stream-index.js';
-import type { LogReader, StoredEvent, StoredHead, Tail } from '../stores/store.js';
 import { sharedRuns } from '../shared-runs.js';
 import { type Head, readHead } from './head.js';
 import { frontierAt, isInTree, isPrefix } from './stored-tree.js';

@@ -1,5 +1,6 @@
 // A checkpoint shows that some event changed, but not which. A seal, signed with it, lists a short tag
 // for each new event, so that anyone with the public key can name the first bad one and what befell it.
+import type { LogReader } from '@palimpsest/store';
 import {
   decodeBase64,
   decodeCount,
@@ -9,7 +10,6 @@ import {
   signNote,
   type VerifierKey,
 } from '@palimpsest/tlog';
-import type { LogReader } from '../stores/store.js';
 
 export const SEAL_PURPOSE = 'palimpsest seal v1';
 const TAG_BYTES = 8;

@@ -1,4 +1,5 @@
 import { hasCode } from '@palimpsest/problem';
+import { damaged, type LogReader } from '@palimpsest/store';
 import {
   checkConsistency,
   checkInclusion,
@@ -14,8 +15,6 @@ import {
 } from '@palimpsest/tlog';
 import { LRUCache } from 'lru-cache';
 import type { Head } from './head.js';
-import { damaged } from '../problems.js';
-import type { LogReader } from '../stores/store.js';
 
 /** Every fourth level is stored: one inner hash for 15 events. The rest come from at most 8 stored ones. */
 const LEVEL_STEP = 4;

@@ -1,10 +1,10 @@
 // An inclusion proof shows that an event is genuine, not that it is its stream's last: whoever deleted
 // a revocation's row would undo it. So each stream's head is kept in a hash trie under one MAC. The trie
 // is brought up to date with each checkpoint, and may lag or be lost: the log gives whatever it lacks.
+import { INDEX_ROOT, type IndexChange, type LogReader } from '@palimpsest/store';
 import { hash } from 'node:crypto';
 import type { ChainHead } from '../chain.js';
 import type { LedgerKeys } from '../keys/keys.js';
-import { INDEX_ROOT, type IndexChange, type LogReader } from '../stores/store.js';
 
 /** Streams are spread by four hex digits of their name's hash, one for each level. */
 const DEPTH = 4;

@@ -1,5 +1,4 @@
-import { diskProblem, touch } from '../disk.js';
-import { SqliteConnection } from '../stores/sqlite-connection.js';
+import { diskProblem, SqliteConnection, touch } from '@palimpsest/store';
 
 /**
  * Runs `work` while no other process holds the lock at `path`. Node has no file locks, so this uses SQLite's, which

@@ -1,9 +1,9 @@
 // Writing to a copy of a data folder would sign a history that the original lacks, and so stop the original
 // for good. The keys therefore note which file they serve, and serve another only if it has taken that one's path.
 import { Problem } from '@palimpsest/problem';
+import type { LogStore } from '@palimpsest/store';
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { LogStore } from '../stores/store.js';
 import { HOME, SECRET } from './key-files.js';
 import type { LedgerKeys } from './keys.js';
 

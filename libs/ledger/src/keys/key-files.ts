@@ -1,9 +1,9 @@
 import { Problem } from '@palimpsest/problem';
+import { diskProblem, errorCode } from '@palimpsest/store';
 import { ed25519Signer, type Signer } from '@palimpsest/tlog';
 import { createPrivateKey, generateKeyPairSync, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { diskProblem, errorCode } from '../disk.js';
 
 export const FORMAT = 'format';
 export const SECRET = 'secret';

@@ -1,3 +1,4 @@
+import { checkFormat, diskProblem, makeFolder, moveFile, replaceFile } from '@palimpsest/store';
 import {
   decodeHash,
   type Handover,
@@ -12,13 +13,14 @@ import { createSecretKey, type KeyObject, randomBytes } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { access, constants, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { diskProblem, makeFolder, moveFile, replaceFile } from '../disk.js';
-import { checkFormat, KEYS_FORMAT } from '../format.js';
 import { keysGone } from '../problems.js';
 import { withFileLock } from './file-lock.js';
 import type { Home } from './home.js';
 import * as files from './key-files.js';
 import { hmac, MacKeys } from './mac-keys.js';
+
+/** The version of a ledger's entry in the keys folder. */
+const KEYS_FORMAT = 1;
 
 export const defaultKeysFolder = (): string => join(envPaths('palimpsest', { suffix: '' }).config, 'keys');
 

@@ -1,9 +1,9 @@
 // Whoever can make a head's MAC can have the ledger sign events of their own. So each signing key has a MAC key,
 // which a rotation retires with it. Retired ones are kept, since they still vouch for older copies of the store.
+import { replaceFile } from '@palimpsest/store';
 import { decodeHash, type VerifierKey } from '@palimpsest/tlog';
 import { createHmac, createSecretKey, type KeyObject, randomBytes } from 'node:crypto';
 import { dirname } from 'node:path';
-import { replaceFile } from '../disk.js';
 import { keyRotated } from '../problems.js';
 import { readEntryFile } from './key-files.js';
 

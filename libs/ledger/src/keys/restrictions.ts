@@ -1,11 +1,10 @@
 // A restore must not give back what was taken away after its backup. So each event that restricts is copied to the
 // keys folder before any checkpoint there covers it, and is acknowledged only once one does.
+import { diskProblem, type LogReader, makeFolder, replaceFile } from '@palimpsest/store';
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { diskProblem, makeFolder, replaceFile } from '../disk.js';
 import type { Envelope } from '../envelope.js';
 import type { Append } from '../ledger.js';
-import type { LogReader } from '../stores/store.js';
 import { readEntryFile } from './key-files.js';
 import type { LedgerKeys } from './keys.js';
 import type { Succession } from './succession.js';

@@ -1,3 +1,4 @@
+import type { LogReader } from '@palimpsest/store';
 import {
   type Handover,
   isCheckpointSignedBy,
@@ -10,7 +11,6 @@ import { hash } from 'node:crypto';
 import { canonicalJson } from '../canonical.js';
 import { type IntegrityFinding, parseEnvelope } from '../chain.js';
 import { type Envelope, LEDGER_STREAM } from '../envelope.js';
-import type { LogReader } from '../stores/store.js';
 
 /** A rotation keeps the origin. The other two start a new one. */
 const TYPES = ['ledger.key-rotated', 'ledger.restored', 'ledger.adopted'] as const;

@@ -1,5 +1,6 @@
 // A backup is a SQLite store of its own that ends at one checkpoint. The log only grows, so no lock or
 // snapshot is needed: most of it is copied first, and the checkpoint is taken just before the rest.
+import { openSqliteStore, type StoredCheckpoint } from '@palimpsest/store';
 import { Frontier, type SignedCheckpoint } from '@palimpsest/tlog';
 import { basename, dirname } from 'node:path';
 import { signHead } from '../checkpoints/head.js';
@@ -8,8 +9,6 @@ import type { Ledger } from '../ledger.js';
 import { noKey } from '../problems.js';
 import { indexChange } from '../checkpoints/stream-index.js';
 import type { StoredLedger } from '../stored-ledger.js';
-import { openSqliteStore } from '../stores/sqlite.js';
-import type { StoredCheckpoint } from '../stores/store.js';
 import { copyEvents } from './copy-events.js';
 import { copyErasures, copyOtherTables, copyRowsUpTo } from './copy-tables.js';
 

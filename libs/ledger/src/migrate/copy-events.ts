@@ -1,8 +1,7 @@
 import { Problem } from '@palimpsest/problem';
+import { damaged, type LogStore, type StoredHead } from '@palimpsest/store';
 import { type Frontier, leafHash, type TreeHead, type TreeNode } from '@palimpsest/tlog';
 import { isStoredLevel } from '../checkpoints/stored-tree.js';
-import { damaged } from '../problems.js';
-import type { LogStore, StoredHead } from '../stores/store.js';
 
 export interface EventCopy {
   /** The target's tree, which grows with the copy, and the MAC of its head. */

@@ -1,6 +1,4 @@
-import { HAS_BODY, insertRows } from '../stores/log-schema.js';
-import type { Sql, SqlValue } from '../stores/sql.js';
-import type { LogStore } from '../stores/store.js';
+import { HAS_BODY, insertRows, type LogStore, type Sql, type SqlValue } from '@palimpsest/store';
 
 type Row = Record<string, SqlValue>;
 

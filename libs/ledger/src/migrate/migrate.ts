@@ -1,6 +1,15 @@
 // Only one store of a ledger may take writes. So the target's head is frozen while it fills, the source's is
 // frozen before the last events are copied, and the target's is thawed only once the copy has been verified.
 import { Problem, type ProblemCode } from '@palimpsest/problem';
+import {
+  damaged,
+  type Group,
+  isEmpty,
+  type LogStore,
+  openStore,
+  type StoreLocation,
+  storeName,
+} from '@palimpsest/store';
 import { Frontier } from '@palimpsest/tlog';
 import { auditLog } from '../audit/audit.js';
 import { type Head, readHead, signHead } from '../checkpoints/head.js';
@@ -8,10 +17,7 @@ import { isPrefix } from '../checkpoints/stored-tree.js';
 import { claimHome, homeAt } from '../keys/home.js';
 import type { LedgerKeys } from '../keys/keys.js';
 import { openLedger, type OpenOptions } from '../open.js';
-import { damaged } from '../problems.js';
 import { type LedgerParts, StoredLedger } from '../stored-ledger.js';
-import { openStore, type StoreLocation, storeName } from '../stores/open-store.js';
-import { type Group, isEmpty, type LogStore } from '../stores/store.js';
 import { copyEvents } from './copy-events.js';
 import { copyTables } from './copy-tables.js';
 

@@ -1,9 +1,9 @@
+import { eventAltered, type LogReader } from '@palimpsest/store';
 import type { Head } from '../checkpoints/head.js';
 import type { Heads } from '../checkpoints/heads.js';
 import { LEDGER_STREAM } from '../envelope.js';
-import { damagedBy, eventAltered } from '../problems.js';
+import { damagedBy } from '../problems.js';
 import { readCheckedStream } from './stream-reader.js';
-import type { LogReader } from '../stores/store.js';
 import { Succession } from '../keys/succession.js';
 
 /**

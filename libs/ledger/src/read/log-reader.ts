@@ -1,12 +1,17 @@
 import type { FindingCode } from '@palimpsest/problem';
+import {
+  eventAltered,
+  type EventBytes,
+  type LogReader,
+  type StoredEvent,
+  type StoreRange,
+} from '@palimpsest/store';
 import { leafHash } from '@palimpsest/tlog';
 import type { IntegrityFinding } from '../chain.js';
 import type { Head } from '../checkpoints/head.js';
 import { areInTree } from '../checkpoints/stored-tree.js';
-import type { EventBytes } from '../envelope.js';
 import type { CheckedPage, Ledger, LogRange, StreamRange } from '../ledger.js';
-import { damagedBy, eventAltered } from '../problems.js';
-import type { LogReader, StoredEvent, StoreRange } from '../stores/store.js';
+import { damagedBy } from '../problems.js';
 
 /** Consecutive positions that share a fault. `last` is inclusive. */
 interface Run {

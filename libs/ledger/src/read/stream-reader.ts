@@ -1,11 +1,11 @@
+import { damaged, eventAltered, type LogReader, type StoredEvent } from '@palimpsest/store';
 import { leafHash } from '@palimpsest/tlog';
 import { setImmediate } from 'node:timers/promises';
 import { checkBody } from '../chain.js';
 import type { Heads } from '../checkpoints/heads.js';
 import type { Envelope } from '../envelope.js';
 import type { StreamEvent, StreamSelection } from '../ledger.js';
-import { damaged, damagedBy, eventAltered } from '../problems.js';
-import type { LogReader, StoredEvent } from '../stores/store.js';
+import { damagedBy } from '../problems.js';
 
 /** A page ends once its bodies are this long, so that a reader holds little. */
 const PAGE_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 import { hasCode } from '@palimpsest/problem';
+import { eventAltered, UNREACHABLE } from '@palimpsest/store';
 import type { LedgerEvent } from '../envelope.js';
 import type { Ledger, LogRange } from '../ledger.js';
-import { eventAltered, UNREACHABLE } from '../problems.js';
 
 /** How soon an idle subscriber sees what another process appends. This process's appends wake it at once. */
 const POLL_MS = 50;

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
-import { errorCode } from '../disk.js';
-import { ledgerClosed } from '../problems.js';
+import { errorCode } from './disk.js';
+import { ledgerClosed } from './problems.js';
 import { PostgresConnection, type Settings } from './postgres-connection.js';
 import { postgresProblem } from './postgres-problem.js';
 import { retryWhileUnreachable } from './retry.js';

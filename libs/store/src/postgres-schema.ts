@@ -1,6 +1,6 @@
 import { Problem } from '@palimpsest/problem';
 import pg from 'pg';
-import { checkFormat, STORE_FORMAT } from '../format.js';
+import { checkFormat, STORE_FORMAT } from './format.js';
 import { type Dialect, logSchema } from './log-schema.js';
 import { COPY_BODIES, createCopy } from './postgres-copy.js';
 import { handOverTables } from './postgres-handover.js';

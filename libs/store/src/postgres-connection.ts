@@ -3,7 +3,7 @@
 // none is prepared by name.
 import { hasCode } from '@palimpsest/problem';
 import type pg from 'pg';
-import { UNREACHABLE } from '../problems.js';
+import { UNREACHABLE } from './problems.js';
 import { postgresProblem } from './postgres-problem.js';
 
 export type Statement = pg.QueryConfig | pg.QueryArrayConfig;

@@ -1,6 +1,6 @@
 import { hasCode, Problem } from '@palimpsest/problem';
-import { errorCode } from '../disk.js';
-import { damaged, outcomeUnknown, UNREACHABLE } from '../problems.js';
+import { errorCode } from './disk.js';
+import { damaged, outcomeUnknown, UNREACHABLE } from './problems.js';
 import { addCheckpoint } from './log-schema.js';
 import { LogTables } from './log-tables.js';
 import { retryWhileUnreachable } from './retry.js';

@@ -1,6 +1,6 @@
 import { hasCode } from '@palimpsest/problem';
 import retry from 'p-retry';
-import { UNREACHABLE } from '../problems.js';
+import { UNREACHABLE } from './problems.js';
 
 /** Ten seconds is long enough for a database to restart, and short enough that callers hear of an outage. */
 const RETRY_FOR_MS = 10_000;

@@ -1,4 +1,4 @@
-import { STORE_FORMAT } from '../format.js';
+import { STORE_FORMAT } from './format.js';
 import type { Queries, Sql, SqlValue } from './sql.js';
 import { INDEX_ROOT, type IndexChange, type StoredCheckpoint } from './store.js';
 

@@ -5,8 +5,6 @@ import { Problem } from '@palimpsest/problem';
  * `log_format`.
  */
 export const STORE_FORMAT = 1;
-/** The version of a ledger's entry in the keys folder. */
-export const KEYS_FORMAT = 1;
 
 /** Refuses what a later release wrote, which this one might misread or take for tampering. */
 export function checkFormat(what: string, found: number, known: number): void {

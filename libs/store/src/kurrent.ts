@@ -3,7 +3,7 @@
 // Any process can finish what another began. With the next checkpoint, SQL gives up its copy of them.
 import { Problem } from '@palimpsest/problem';
 import { leafHash } from '@palimpsest/tlog';
-import { damaged, eventAltered, outcomeUnknown } from '../problems.js';
+import { damaged, eventAltered, outcomeUnknown } from './problems.js';
 import { kurrentLog } from './kurrent-log.js';
 import { KurrentStream } from './kurrent-stream.js';
 import { retryWhileUnreachable } from './retry.js';

@@ -1,7 +1,19 @@
 import type { TreeNode } from '@palimpsest/tlog';
-import type { EventBytes } from '../envelope.js';
-import type { BodySizes } from '../ledger.js';
 import type { Sql } from './sql.js';
+
+/** An event exactly as stored, for hashing and copying. */
+export interface EventBytes {
+  position: number;
+  envelope: Buffer;
+  salt: Buffer | null;
+  body: Buffer | null;
+}
+
+/** The bytes of some stored bodies. */
+export interface BodySizes {
+  total: number;
+  largest: number;
+}
 
 export interface StoredHead {
   origin: string;

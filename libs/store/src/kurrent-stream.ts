@@ -12,7 +12,7 @@ import {
   WrongExpectedVersionError,
 } from '@kurrent/kurrentdb-client';
 import { Problem } from '@palimpsest/problem';
-import { damaged, ledgerClosed, unreachable } from '../problems.js';
+import { damaged, ledgerClosed, unreachable } from './problems.js';
 import { badStoreUrl, type KurrentAddress } from './store-url.js';
 import type { StoredEvent } from './store.js';
 

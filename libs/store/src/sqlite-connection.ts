@@ -5,8 +5,8 @@ import { LRUCache } from 'lru-cache';
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { diskProblem, errorCode } from '../disk.js';
-import { ledgerClosed } from '../problems.js';
+import { diskProblem, errorCode } from './disk.js';
+import { ledgerClosed } from './problems.js';
 import type { Queries, Sql, SqlValue } from './sql.js';
 
 // better-sqlite3 reads this as it loads. Only a URI can open a WAL database in a read-only folder.

@@ -1,11 +1,11 @@
 import type { TreeNode } from '@palimpsest/tlog';
 import { setImmediate } from 'node:timers/promises';
-import { checkFormat, STORE_FORMAT } from '../format.js';
+import { checkFormat, STORE_FORMAT } from './format.js';
 import { type Dialect, HAS_BODY, placeholders } from './log-schema.js';
-import type { BodySizes } from '../ledger.js';
 import { packed, unpack } from './packed-rows.js';
 import type { SqlValue } from './sql.js';
 import type {
+  BodySizes,
   EventText,
   LogReader,
   StoredCheckpoint,

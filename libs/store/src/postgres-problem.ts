@@ -1,7 +1,7 @@
 import { Problem, type ProblemCode } from '@palimpsest/problem';
 import pg from 'pg';
-import { errorCode } from '../disk.js';
-import { unreachable } from '../problems.js';
+import { errorCode } from './disk.js';
+import { unreachable } from './problems.js';
 
 const UNTRUSTED =
   "Unlike psql, Palimpsest checks the server's certificate and name under sslmode=require, prefer and verify-ca, as under verify-full. " +

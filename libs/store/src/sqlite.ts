@@ -1,8 +1,8 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { diskProblem, errorCode, makeFolder, readOnly, touch } from '../disk.js';
-import { damaged, storeGone } from '../problems.js';
+import { diskProblem, errorCode, makeFolder, readOnly, touch } from './disk.js';
+import { damaged, storeGone } from './problems.js';
 import { addCheckpoint, type Dialect, logSchema } from './log-schema.js';
 import { LogTables } from './log-tables.js';
 import type { SqlValue } from './sql.js';
