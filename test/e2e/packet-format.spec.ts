@@ -28,7 +28,7 @@ it('can be checked as its manual says', async () => {
 
   const others = [...files].filter(([path]) => path !== 'signature.txt');
   expect(signedLines(files.get('signature.txt'), ledger.verifierKey)).toEqual([
-    'palimpsest/packet/v1',
+    'palimpsest/packet/v2',
     ...others.map(([path, text]) => `${hash(text).toString('hex')}  ${path}`),
   ]);
 

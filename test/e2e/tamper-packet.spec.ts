@@ -269,6 +269,27 @@ describe('signed again with the real key', () => {
     await expectFirst(files, { code: 'file-missing', file: 'data/events.csv' });
   });
 
+  it('may not carry other results than its events give', async () => {
+    const file = 'data/results.jsonl';
+    const edits = [
+      (lines) => lines.map((line) => line.replace('"messages":', '"messages":1')),
+      (lines) => lines.slice(0, -1),
+      (lines) => [...lines, lines.at(-1)],
+      () => [],
+    ];
+    for (const edit of edits)
+      await expectFirst(copy().editLines(file, edit), { code: 'results-differ', file });
+    const later = copy().edit(file, (text) => text.replace('"version":1', '"version":2'));
+    await expectFirst(later, { code: 'version-unsupported', file });
+  });
+
+  it('may not pass for a packet of format 1, which has no results', async () => {
+    const files = copy().edit('signature.txt', (text) => text.replace('packet/v2', 'packet/v1'));
+    await expectFirst(files, { code: 'file-malformed', file: 'signature.txt' });
+    files.edit(CONTENTS, (text) => text.replace('"format":2', '"format":1'));
+    await expectFirst(files, { code: 'export-mismatch', file: CONTENTS });
+  });
+
   it.each(['ttl', 'jsonld', 'json'])(
     'may not carry another graph as %s, but may lay it out otherwise',
     async (extension) => {

@@ -24,7 +24,7 @@ async function exported() {
 test('a packet of a later format gets one finding, whatever its layout', async () => {
   const files = new Unpacked([
     ['bagit.txt', ''],
-    ['signature.txt', 'palimpsest/packet/v2\nanything\n'],
+    ['signature.txt', 'palimpsest/packet/v3\nanything\n'],
   ]);
   expect((await verifyPacket(await files.zip())).findings).toEqual(tooNew('version-unsupported'));
 });

@@ -96,7 +96,7 @@ def check_bag(files, key):
     digests = {path: sha256(data).hex() for path, data in files.items() if path != "signature.txt"}
     seal = signed_text(files["signature.txt"], key)
     need(seal, "the key did not sign the packet")
-    need(seal[0] == "palimpsest/packet/v1", "the version is unknown")
+    need(seal[0] in ("palimpsest/packet/v1", "palimpsest/packet/v2"), "the version is unknown")
     need(listed(seal[1:]) == digests, "the files are not those that were signed")
     payload = {path: digest for path, digest in digests.items() if path.startswith("data/")}
     need(listed(files["manifest-sha256.txt"].decode().splitlines()) == payload, "the manifest is wrong")
@@ -145,7 +145,7 @@ def check_pins(files, contents, events, heads):
     need((export["type"], export["revision"]) == ("packet.exported", 0), "the last event is not an export")
     recorded = (export["meta"]["contents"], export["meta"]["streams"])
     need(recorded == (sha256(files["data/contents.json"]).hex(), len(contents["streams"])), "the contents were changed")
-    need(contents["format"] == 1 and set(files) == TAG_FILES | set(contents["files"]), "the files are not as recorded")
+    need(contents["format"] in (1, 2) and set(files) == TAG_FILES | set(contents["files"]), "the files are not as recorded")
     pins = {pin["stream"]: (pin["revision"], pin["leaf"]) for pin in contents["streams"]}
     need(pins == {name: head[:2] for name, head in heads.items() if name != export["stream"]}, "a stream is not as pinned")
 

@@ -90,7 +90,8 @@ export class Unpacked extends Map {
   /** Signs it again, as only the holder of a ledger's key can. */
   async resign(ledger) {
     const digests = this.rebag().#manifest((path) => path !== 'signature.txt');
-    return this.set('signature.txt', await ledger.signNote(`palimpsest/packet/v1\n${digests}`));
+    const [purpose] = this.lines('signature.txt');
+    return this.set('signature.txt', await ledger.signNote(`${purpose}\n${digests}`));
   }
 
   entriesUnder(folder = 'bag/') {

@@ -201,7 +201,7 @@ export {
 } from './input/duration.js';
 export { hasText, NEEDS_TEXT } from './input/text.js';
 export type { NegativeOutcome } from './model/events.js';
-export { Replay } from './replay.js';
+export { malformed, Replay } from './replay.js';
 export { erasure, type ErasureState, signedRevisions } from './retention/erasure.js';
 export {
   type ErasureItem,

@@ -35,6 +35,11 @@ function packState(state: object, stream: string): string {
 const unpackState = (text: string, stream: string): object =>
   Object.assign(initialOf(stream), JSON.parse(text) as object);
 
+export const malformed = ({ type }: Envelope): Violation => ({
+  code: 'malformed-event',
+  message: `Its envelope lacks what a ${type} event needs.`,
+});
+
 /** Decides every event again from envelopes alone: the gate's transitions, signatures and authority. */
 export class Replay {
   readonly #states = new PackedMap(packState, unpackState);
@@ -65,7 +70,7 @@ export class Replay {
       return this.tombstones.follow(typed(envelope), this.#decide(typed(envelope), leaf));
     } catch (error) {
       if (!(error instanceof TypeError)) throw error;
-      return { code: 'malformed-event', message: `Its envelope lacks what a ${envelope.type} event needs.` };
+      return malformed(envelope);
     }
   }
 

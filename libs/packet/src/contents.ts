@@ -19,7 +19,7 @@ export interface PinnedStream extends EventRef {
 
 /** What a packet must hold. The export event carries its digest, so not even the signer can change it later. */
 export interface Contents {
-  format: typeof PACKET_FORMAT;
+  format: number;
   scope: string;
   redacted: boolean;
   /** Every path under `data/`. */
@@ -39,7 +39,7 @@ export function parseContents(text: string): Contents {
     const message = `The packet has format ${format}, which this release cannot read. Use a newer one.`;
     throw new PacketDamage('version-unsupported', message, { file: CONTENTS });
   }
-  if (contents && format === PACKET_FORMAT && isWellFormed(contents)) return contents;
+  if (contents && (format === 1 || format === PACKET_FORMAT) && isWellFormed(contents)) return contents;
   throw new PacketDamage('file-malformed', `${CONTENTS} does not list files and streams.`, {
     file: CONTENTS,
   });

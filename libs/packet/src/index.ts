@@ -5,6 +5,20 @@ export { PACKET_FORMAT } from './layout.js';
 export { PAYLOAD_FILES } from './payload.js';
 export { type ReadPacket, readPacket } from './read-packet.js';
 export { casesAskedFor, reliedOn } from './reliance.js';
+export { ResultsTally } from './results/results-tally.js';
+export {
+  ATTENTION_FLAGS,
+  type AttemptResult,
+  type CompactionResult,
+  type ConversationResult,
+  type Ending,
+  type Flag,
+  type FlagCode,
+  NOTE_FLAGS,
+  type Results,
+  type SignatureResult,
+  type VerdictResult,
+} from './results/results.js';
 export type { PacketSource } from './source.js';
 export {
   type ProvenTimestamp,

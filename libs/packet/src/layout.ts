@@ -1,6 +1,7 @@
 import type { SignedCheckpoint } from '@palimpsest/tlog';
 
-export const PACKET_FORMAT = 1;
+/** Format 2 adds the file of results. Every earlier format is still read. */
+export const PACKET_FORMAT = 2;
 
 export const README = 'README.txt';
 export const SIGNATURE = 'signature.txt';
@@ -12,6 +13,7 @@ export const BODIES = 'data/bodies.jsonl';
 export const PROOFS = 'data/proofs.jsonl';
 export const TIMESTAMPS = 'data/timestamps.json';
 export const COSIGNATURES = 'data/cosignatures.json';
+export const RESULTS = 'data/results.jsonl';
 export const TABLE = 'data/events.csv';
 export const REPORT_PDF = 'data/report.pdf';
 export const REPORT_HTML = 'data/report.html';

@@ -14,9 +14,11 @@ import {
   PROOFS,
   REPORT_HTML,
   REPORT_PDF,
+  RESULTS,
   TABLE,
   TIMESTAMPS,
 } from './layout.js';
+import { resultLines } from './results/results.js';
 import type { PacketSource } from './source.js';
 import { writeProofs } from './write-proofs.js';
 
@@ -33,6 +35,7 @@ export const PAYLOAD_FILES: readonly PayloadFile[] = [
   { path: BODIES, content: bodyLines },
   { path: PROOFS, content: writeProofs },
   { path: TIMESTAMPS, content: ({ timestamps }) => [`${JSON.stringify(timestamps)}\n`] },
+  { path: RESULTS, content: ({ results }) => resultLines(results) },
   { path: REPORT_PDF, content: ({ report }) => report.pdf() },
   { path: REPORT_HTML, content: ({ report }) => report.html() },
   { path: TABLE, content: (source) => eventsCsv(source.events(), parseContents(source.contents)) },

@@ -21,6 +21,7 @@ packet fail, so work on a copy.
 
 data/report.pdf        the report for people: start here
 data/report.html       the same, for a browser
+data/results.jsonl     what the events amount to; the report is drawn from it
 data/events.csv        the trail, for a spreadsheet
 data/provenance.*      the W3C PROV graph, as Turtle, JSON-LD and PROV-JSON
 data/contents.json     the streams in this packet, and what is withheld or erased

@@ -1,6 +1,7 @@
 import type { Envelope, EventBytes, Ledger, LedgerEvent, Notice } from '@palimpsest/ledger';
 import type { SignedCheckpoint } from '@palimpsest/tlog';
 import type { Chunks } from './archive/write-zip.js';
+import type { Results } from './results/results.js';
 import type { ProvenTimestamp } from './timestamps/check-timestamps.js';
 import type { ProvenCosignature } from './verify/check-witnesses.js';
 
@@ -21,6 +22,7 @@ export interface PacketSource {
   sinceSize?: number;
   /** Reads the events in position order, ending with the export event. A withheld body is null. */
   events: () => AsyncIterable<LedgerEvent[]>;
+  results: Results;
   /** The report for people, which must show nothing that the packet withholds. */
   report: Record<'pdf' | 'html', () => Chunks>;
   eventBytes(bodies: boolean): AsyncIterable<EventBytes[]>;

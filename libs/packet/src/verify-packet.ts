@@ -10,7 +10,7 @@ import { openArchive } from './archive/open-archive.js';
 import { Bag } from './bag/bag.js';
 import { checkBag } from './bag/check-bag.js';
 import { Findings, parsePacketFile } from './findings.js';
-import { CHECKPOINT, COSIGNATURES, SIGNATURE, TABLE, TIMESTAMPS } from './layout.js';
+import { CHECKPOINT, COSIGNATURES, RESULTS, SIGNATURE, TABLE, TIMESTAMPS } from './layout.js';
 import { checkPacketFormat } from './signature.js';
 import { timeLimits, TimestampChecker } from './timestamps/check-timestamps.js';
 import {
@@ -23,6 +23,7 @@ import {
 } from './verification.js';
 import { checkGraphs } from './verify/check-graphs.js';
 import { checkRecord, type PacketRecord } from './verify/check-record.js';
+import { checkResults } from './verify/check-results.js';
 import { checkCheckpointSignature, checkPacketSignature } from './verify/check-signatures.js';
 import { checkSince } from './verify/check-since.js';
 import {
@@ -90,7 +91,7 @@ export async function verifyPacket(
   return toVerification(checking, record);
 }
 
-const STEPS = 9;
+const STEPS = 10;
 
 async function check(archive: Archive, checking: Checking) {
   const { key: trusted, since, counts, findings, onProgress } = checking;
@@ -108,11 +109,13 @@ async function check(archive: Archive, checking: Checking) {
     (await step(() => checkRecord(bag, { checkpoint, sinceSize: since?.size, counts }, findings)));
   const isSound = findings.none;
   const key = chooseKey(trusted, record?.succession, checkpoint, findings);
-  await step(() => checkPacketSignature(bag, key, findings));
+  await step(() => checkPacketSignature(bag, key, record?.contents.format, findings));
   await step(() => checkBag(bag, findings));
   if (checkpoint && key) await step(() => checkCheckpointSignature(checkpoint, key));
   if (record && isSound)
     await step(() => checkGraphs(bag, checkpoint, record.exported.meta.mapping, findings));
+  const results = isSound && !findings.concern(RESULTS) && record?.results;
+  if (results) await step(() => checkResults(bag, results));
   if (record && since) await step(() => checkSince(since, record.proofs, record.succession));
   if (record && findings.none) await step(() => checkTimestamps(bag, checkpoint, checking));
   if (record && findings.none) await step(() => checkCosignatures(bag, checkpoint, record, checking));
@@ -168,7 +171,8 @@ function toVerification(
     counts.withheld > 0 && 'What the withheld events say: only their envelopes were checked.',
     counts.erased > 0 && 'What the erased events said: only their envelopes and tombstones were checked.',
     record?.anyReapplied === true && REAPPLIED_NOT_CHECKED,
-    `That the files for people, such as ${TABLE}, agree with the events: they are signed, but were not made again.`,
+    `That the files for people, such as ${TABLE}, agree with the events: they are signed, but were not made again.` +
+      (ok && record?.results ? ` ${RESULTS}, which the report is drawn from, was.` : ''),
     VERDICTS_NOT_RECOMPUTED,
     ...timeLimits(timestamps, carried),
   ].filter((limit) => limit !== false);

@@ -142,6 +142,7 @@ const FINDING_CODES = [
   'quorum-not-met',
   'receipt-altered',
   'receipt-missing',
+  'results-differ',
   'revision-gap',
   'revision-repeated',
   'rolled-back',

@@ -1,4 +1,4 @@
-import { Replay, type StreamGap, type Tombstones } from '@palimpsest/domain';
+import { malformed, Replay, type StreamGap, type Tombstones } from '@palimpsest/domain';
 import {
   ChainChecker,
   type ChainHead,
@@ -11,11 +11,13 @@ import {
 import { parseVerifierKey } from '@palimpsest/tlog';
 import type { Bag } from '../bag/bag.js';
 import type { PacketBody } from '../bodies.js';
-import { type Contents, isWithheld } from '../contents.js';
+import { type Contents, isWithheld, type PinnedStream } from '../contents.js';
 import { PacketDamage, type Findings, parsePacketFile } from '../findings.js';
 import { BODIES, EVENTS } from '../layout.js';
 import type { Proofs } from '../proofs.js';
 import { reliedOn } from '../reliance.js';
+import { ResultsTally } from '../results/results-tally.js';
+import type { Results } from '../results/results.js';
 import { type Counts, ruleFinding } from '../verification.js';
 import { BodyCursor } from './body-cursor.js';
 import { type ProvenEvent, provenEvents } from './proven-events.js';
@@ -27,6 +29,7 @@ export interface EventSummary {
   last: Envelope;
   anyReapplied: boolean;
   gaps: StreamGap[];
+  results: Results | undefined;
   heads: ReadonlyMap<string, ChainHead>;
   /** For each stream, the latest revision that is relied on, and the first event that relies on it. */
   needed: ReadonlyMap<string, { revision: number; by: number }>;
@@ -51,6 +54,7 @@ export async function checkEvents(bag: Bag, inputs: Inputs, findings: Findings):
   // It holds what was replayed before any gap.
   let replayed: Replay | undefined;
   let succession: Succession | undefined;
+  const tally = contents.format > 1 ? new ResultsTally() : undefined;
 
   try {
     for await (const page of provenEvents(bag.file(EVENTS), proofs)) {
@@ -65,6 +69,7 @@ export async function checkEvents(bag: Bag, inputs: Inputs, findings: Findings):
         if (broken) replay = undefined;
         const violation = replay?.apply(envelope, proofs.leaves[counts.events]!);
         findings.take(violation && ruleFinding(envelope, violation));
+        if (tally && findings.none) addResult(tally, envelope, pins.get(envelope.stream), findings);
         for (const { stream, revision } of reliedOn(envelope)) {
           if (revision > (needed.get(stream)?.revision ?? -1))
             needed.set(stream, { revision, by: envelope.position });
@@ -96,8 +101,23 @@ export async function checkEvents(bag: Bag, inputs: Inputs, findings: Findings):
     heads: chains.heads,
     needed,
     gaps: replayed?.gaps ?? [],
+    results: findings.none ? tally?.finish() : undefined,
     anyReapplied: replayed?.anyReapplied ?? false,
   };
+}
+
+function addResult(
+  tally: ResultsTally,
+  envelope: Envelope,
+  pin: PinnedStream | undefined,
+  findings: Findings,
+) {
+  try {
+    tally.add(envelope, pin?.role);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    findings.take(ruleFinding(envelope, malformed(envelope)));
+  }
 }
 
 const noFirstEvent = (): PacketDamage =>

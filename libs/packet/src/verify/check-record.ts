@@ -9,6 +9,7 @@ import { PacketDamage, type Findings } from '../findings.js';
 import { CHECKPOINT, CONTENTS, PROOFS } from '../layout.js';
 import { MAX_CONTENTS_BYTES } from '../limits.js';
 import { type Proofs, readProofs } from '../proofs.js';
+import type { Results } from '../results/results.js';
 import type { Counts } from '../verification.js';
 import { checkExport, checkFiles, checkStreams } from './check-contents.js';
 import { checkEvents } from './check-events.js';
@@ -22,6 +23,8 @@ export interface PacketRecord {
   exported: TypedEnvelope<'packet.exported'>;
   anyReapplied: boolean;
   gaps: StreamGap[];
+  /** Worked out from the events, if they are sound. Packets of format 1 have none. */
+  results: Results | undefined;
 }
 
 interface Inputs {
@@ -46,7 +49,7 @@ export async function checkRecord(bag: Bag, inputs: Inputs, findings: Findings):
   checkStreams(contents, events, findings);
   const exported = await checkExport(bag, contents, events);
   checkFiles(bag, contents, findings);
-  const { succession, anyReapplied, gaps } = events;
+  const { succession, anyReapplied, gaps, results } = events;
   const origin = succession.changes.at(-1)?.key.name ?? events.genesis.origin;
   if (origin === checkpoint.origin)
     return {
@@ -57,6 +60,7 @@ export async function checkRecord(bag: Bag, inputs: Inputs, findings: Findings):
       exported,
       anyReapplied,
       gaps,
+      results,
     };
   const message = `The checkpoint is of ${checkpoint.origin}, and the events are of ${origin}.`;
   throw new PacketDamage('proof-invalid', message, { file: CHECKPOINT });

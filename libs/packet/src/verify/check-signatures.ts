@@ -16,9 +16,10 @@ export function checkCheckpointSignature(checkpoint: SignedCheckpoint, key: Veri
 export async function checkPacketSignature(
   bag: Bag,
   key: VerifierKey | undefined,
+  format: number | undefined,
   findings: Findings,
 ): Promise<void> {
-  const { note, digests } = parseSignature(await bag.text(SIGNATURE));
+  const { note, digests } = parseSignature(await bag.text(SIGNATURE), format);
   const mustList = [...bag.files.keys()].filter((path) => path !== SIGNATURE);
   await checkManifest(bag, { name: SIGNATURE, manifest: digests, mustList }, findings);
   if (key) checkNote(note, key, SIGNATURE);

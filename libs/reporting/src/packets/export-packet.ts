@@ -74,7 +74,7 @@ export async function exportPacket(
       await recordRefusal(workspace, caller, request, error).catch(keepCause);
       throw error;
     });
-  const { scope, streams } = selection;
+  const { scope, streams, results } = selection;
   const redacted = request.redact === true;
   const files = PAYLOAD_FILES.map(({ path }) => path);
   const contents = formatContents({ format: PACKET_FORMAT, scope, redacted, files, streams });
@@ -103,6 +103,7 @@ export async function exportPacket(
     contents,
     checkpoint,
     sinceSize,
+    results,
     report: reportFiles(ledger, { streams: [...streams, own], exported, checkpoint, redacted, notices }),
     events: () => readSelection(ledger, all),
     eventBytes: (bodies: boolean) => readSelectionBytes(ledger, all, bodies),

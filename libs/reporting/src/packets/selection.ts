@@ -1,6 +1,6 @@
 import { isStreamId, kindOf, revisionsIn, spansOf, typed, without } from '@palimpsest/domain';
 import { type Envelope, type Ledger, LEDGER_STREAM } from '@palimpsest/ledger';
-import { extendRuns, type PinnedStream, reliedOn } from '@palimpsest/packet';
+import { extendRuns, type PinnedStream, reliedOn, type Results, ResultsTally } from '@palimpsest/packet';
 import { Problem } from '@palimpsest/problem';
 import type { Caller, Period, Workspace } from '@palimpsest/runtime';
 import { type Choice, chooseStreams, type Criteria } from './choose.js';
@@ -25,6 +25,7 @@ export interface Selection {
   span: number[];
   /** The stream of each event, in position order. */
   order: PinnedStream[];
+  results: Results;
 }
 
 /**
@@ -47,6 +48,7 @@ export async function selectStreams(
   const named = new Set(request.redact ? [] : [caller.actor]);
   const concerned = new Set<string>();
   const streams: PinnedStream[] = [];
+  const tally = new ResultsTally();
   const events: { position: number; pin: PinnedStream }[] = [];
 
   // The set grows as it is walked, until nothing relies on anything outside it.
@@ -55,6 +57,7 @@ export async function selectStreams(
     const pin: PinnedStream = { stream, revision: -1, leaf: '', role, withheld: [] };
     await walk(workspace.ledger, pin, size, (envelope) => {
       events.push({ position: envelope.position, pin });
+      tally.add(envelope, role);
       const event = typed(envelope);
       if (event.type === 'bodies.erased') (pin.erased ??= []).push(...event.meta.revisions);
       for (const ref of reliedOn(envelope)) needed.add(ref.stream);
@@ -79,7 +82,8 @@ export async function selectStreams(
   const span = [events.find(isChosen), events.findLast(isChosen)].flatMap((event) => event?.position ?? []);
   const subject = choice.subjects.find((stream) => needed.has(stream));
   const cases = [...new Set([...(subject ? [subject] : []), ...concerned])];
-  return { scope: choice.scope, size, period: choice.period, subject, cases, streams, span, order };
+  const { scope, period } = choice;
+  return { scope, size, period, subject, cases, streams, span, order, results: tally.finish() };
 }
 
 function discloses({ scope, wants }: Choice, role: PinnedStream['role'], envelope: Envelope): boolean {
