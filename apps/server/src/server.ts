@@ -83,7 +83,8 @@ async function createApp(
   useRawJson(fastify);
   useCookies(fastify, workspace, signIn.origin);
   addReplyHeaders(fastify);
-  new AuthGuard(workspace, options.rateLimit).register(fastify);
+  const guard = new AuthGuard(workspace, options.rateLimit);
+  guard.register(fastify);
   replies.register(fastify);
   const capacity = new Capacity(options);
   capacity.register(fastify);
@@ -95,7 +96,7 @@ async function createApp(
     bodyParser: false,
     abortOnError: false,
   });
-  app.useGlobalPipes(new DtoPipe()).useGlobalFilters(new ProblemFilter(workspace, logger));
+  app.useGlobalPipes(new DtoPipe()).useGlobalFilters(new ProblemFilter(workspace, guard, logger));
   serveOpenApi(app);
   serveConsole(fastify, options.consoleFolder);
   metrics.gauge('ready', '1 if /readyz would say so.', async () =>

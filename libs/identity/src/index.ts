@@ -12,7 +12,7 @@ export {
 } from './accounts/reading.js';
 export { reinstate } from './accounts/reinstate.js';
 export { endActivity, IDLE_SECONDS } from './credentials/activity.js';
-export { authenticate, callerOf } from './credentials/authenticate.js';
+export { authenticate, callerOf, knownCaller } from './credentials/authenticate.js';
 export { checkPassword, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from './credentials/password-hash.js';
 export {
   acceptInvitation,

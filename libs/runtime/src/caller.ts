@@ -16,6 +16,11 @@ export interface Caller {
   grants: readonly Grant[];
   /** The account as it was read, so that no append outruns a revocation, or the first expiry of a grant. */
   account?: EventRef & { until?: string };
+  /**
+   * The account is as this process last saw it, and the idempotency key is taken to be new. An append checks both in
+   * its commit. Whoever gives such a caller any other answer must first read the account.
+   */
+  presumed?: boolean;
   idempotency?: Idempotency;
   /** The revision that the caller expects of the resource (If-Match). */
   expected?: number;

@@ -1,9 +1,19 @@
 import { streamId, type StreamKind } from '@palimpsest/domain';
 import type { Ledger } from '@palimpsest/ledger';
+import { LRUCache } from 'lru-cache';
 import { randomBytes } from 'node:crypto';
 
-const keyedStream = (ledger: Ledger, kind: StreamKind, scope: string, key: string): string =>
-  streamId(kind, ledger.fingerprint(`stream/${kind}`, JSON.stringify([scope, key])));
+/** An app names its conversation in every request, so the ids of recent names are kept. */
+const recentIds = new WeakMap<Ledger, LRUCache<string, string>>();
+
+function keyedStream(ledger: Ledger, kind: StreamKind, scope: string, key: string): string {
+  let ids = recentIds.get(ledger);
+  if (!ids) recentIds.set(ledger, (ids = new LRUCache({ max: 5000 })));
+  const name = JSON.stringify([scope, key]);
+  let id = ids.get(kind + name);
+  if (!id) ids.set(kind + name, (id = streamId(kind, ledger.fingerprint(`stream/${kind}`, name))));
+  return id;
+}
 
 /**
  * Returns the stream's id for a name. A client's own name may be a case number, so only its keyed fingerprint enters

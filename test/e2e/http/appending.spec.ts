@@ -1,7 +1,8 @@
 import { createToken, revokeToken } from '@palimpsest/identity';
+import { openWorkspace } from '@palimpsest/operations';
 import { verifyPacket } from '@palimpsest/packet';
 import { operator } from '@palimpsest/runtime';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { scratchServer } from '../../support/server.js';
 import { configuration, contractNamed, eventsOf, storyOf, TURNS } from './story.js';
 
@@ -111,6 +112,48 @@ test.each([
   expect((await app.post(EVENTS, noted(1))).status).toBe(status);
   expect(await eventsOf(server, 'app.recorded')).toHaveLength(status === 201 ? 1 : 0);
 });
+
+test.each(KINDS)(
+  '%s: a token that another process revoked learns nothing more',
+  async (path, bodyOf, type) => {
+    const server = await scratchServer();
+    const other = await openWorkspace(server.folders);
+    onTestFinished(() => other.close());
+    await (await server.as('app')).ok('/v1/conversations', { id: 'chat', configuration });
+    const key = { 'idempotency-key': 'first' };
+    const requests = {
+      'a new event': (app) => app.post(path, bodyOf('b')),
+      'a repeat': (app) => app.post(path, bodyOf('a'), key),
+      'its key with other content': (app) => app.post(path, bodyOf('b'), key),
+      'a wrong revision': (app) => app.post(path, bodyOf('b'), { 'if-match': '"999"' }),
+      'a malformed body': (app) => app.post(path, { unknown: 1 }),
+      'an unknown conversation': (app) => app.post('/v1/conversations/none/messages', { messages: TURNS }),
+    };
+    for (const [name, send] of Object.entries(requests)) {
+      const app = await server.as('app');
+      await app.ok(path, bodyOf('a'), key);
+      await revokeToken(other, operator, app.id);
+      expect(await send(app), name).toMatchObject({ status: 401, body: { code: 'invalid-token' } });
+    }
+    expect(await eventsOf(server, type)).toHaveLength(Object.keys(requests).length);
+  },
+);
+
+test.each(KINDS)(
+  '%s: a token goes on after another process has changed its account',
+  async (path, bodyOf, type) => {
+    const { server, app } = await setUp();
+    const other = await openWorkspace(server.folders);
+    onTestFinished(() => other.close());
+    const key = { 'idempotency-key': 'first' };
+    const first = await app.ok(path, bodyOf('a'), key);
+    await createToken(other, operator, { role: 'app', name: 'second', user: app.username });
+    expect(await app.ok(path, bodyOf('a'), key)).toEqual(first);
+    await createToken(other, operator, { role: 'app', name: 'third', user: app.username });
+    await app.ok(path, bodyOf('b'));
+    expect(await eventsOf(server, type)).toHaveLength(2);
+  },
+);
 
 test('writers that name one new case at once all succeed, and register it once', async () => {
   const { server, app } = await setUp();

@@ -18,6 +18,7 @@ export class AuditStreamsController {
     summary: 'Append an audit event of your own',
     description: 'The first event makes the stream. `If-Match: "-1"` appends only if there is none yet.',
     access: 'record',
+    onlyAppends: true,
     reply: ReceiptDto,
   })
   appendAppEvent(

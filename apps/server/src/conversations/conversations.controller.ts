@@ -30,7 +30,7 @@ export class ConversationsController {
   }
 
   @Post(':id/messages')
-  @Endpoint({ summary: 'Append turns', access: 'record', reply: ReceiptDto })
+  @Endpoint({ summary: 'Append turns', access: 'record', onlyAppends: true, reply: ReceiptDto })
   appendMessages(
     @CurrentCaller() caller: Caller,
     @Param('id') id: string,
@@ -44,6 +44,7 @@ export class ConversationsController {
     summary: 'Open a call to the Messages API, before it is sent',
     description: "It is a gap until its exchange, or the answer to the gate's request, is posted.",
     access: 'record',
+    onlyAppends: true,
     reply: CallReceiptDto,
   })
   openCall(
@@ -74,6 +75,7 @@ export class ConversationsController {
     summary: 'Record a raw call to the Messages API',
     description: 'What is new in the request, and the reply, join the branch. A compaction in it is ungated.',
     access: 'record',
+    onlyAppends: true,
     reply: ExchangeReceiptDto,
   })
   recordExchange(

@@ -1,4 +1,4 @@
-import { authenticate } from '@palimpsest/identity';
+import { authenticate, knownCaller } from '@palimpsest/identity';
 import { invalidField, Problem } from '@palimpsest/problem';
 import {
   type Caller,
@@ -16,12 +16,15 @@ const REQUESTS_PER_SECOND = 50_000;
 const BAD_TOKENS_PER_MINUTE = 60;
 const BAD_PASSWORDS_PER_MINUTE = 20;
 const OPEN_BODY_BYTES = 16 * 1024;
+const PRESUMED_BODY_BYTES = 256 * 1024;
 /** The console and the OpenAPI pages are the only routes that no controller declares. */
 const PUBLIC_PAGES = /^\/(\*?$|assets\/|docs($|[/-]))/;
 
 declare module 'fastify' {
   interface FastifyRequest {
     caller?: Caller | null;
+    /** The caller's account was not read for this request. */
+    presumed?: boolean;
   }
 }
 
@@ -63,7 +66,7 @@ export class AuthGuard {
 
   /** Guards every route that is added from now on. A route without `@Endpoint` stops the server's start. */
   register(fastify: FastifyInstance): void {
-    fastify.decorateRequest('caller', null);
+    fastify.decorateRequest('caller', null).decorateRequest('presumed', false);
     // Without this hook, Fastify would read the body of a request that matches no route.
     fastify.addHook('onRequest', ({ is404, method }, _reply, done) =>
       done(is404 && method !== 'GET' ? noRoute() : undefined),
@@ -75,7 +78,10 @@ export class AuthGuard {
         throw new Error(`The route ${route.url} does not say who may call it. Give it @Endpoint.`);
       }
       if (policy.access === 'open') route.bodyLimit = OPEN_BODY_BYTES;
-      route.onRequest = (request, reply) => this.#check(policy, request, reply);
+      route.onRequest = (request, reply, done) => {
+        if (policy.onlyAppends && this.#presume(policy, request)) return done();
+        this.#check(policy, request, reply).then(() => done(), done);
+      };
     });
   }
 
@@ -84,12 +90,36 @@ export class AuthGuard {
     requireAnywhere(caller, PERMISSIONS[permission]);
   }
 
+  /** Reads the account of a caller who was presumed, and refuses one who may no longer use the route. */
+  async confirm(request: FastifyRequest): Promise<void> {
+    const { access } = request.routeOptions.config.policy!;
+    request.presumed = false;
+    request.caller = await this.#authenticate(request);
+    if (access !== 'open' && access !== 'token') this.authorize(request.caller, access);
+  }
+
+  /** Admits a token that this process has checked before. A large body is read only for a caller who is confirmed. */
+  #presume({ access }: RoutePolicy, request: FastifyRequest): boolean {
+    if (!(Number(request.headers['content-length']) <= PRESUMED_BODY_BYTES)) return false;
+    const caller = knownCaller(this.workspace, bearerOf(request));
+    // A token that has lost its role may have been given it again.
+    if (!caller?.grants.length) return false;
+    request.presumed = true;
+    this.#admit(access, request, caller);
+    return true;
+  }
+
+  #admit(access: RoutePolicy['access'], request: FastifyRequest, caller: Caller): void {
+    request.caller = caller;
+    this.#requests.take(caller.actor);
+    if (access !== 'open' && access !== 'token') this.authorize(caller, access);
+    if (request.url.includes('%00')) throw invalidField('url', 'must not hold a NUL character.');
+  }
+
   async #check({ access, secret }: RoutePolicy, request: FastifyRequest, reply: FastifyReply): Promise<void> {
     if (access === 'open') return secret && this.#limitAnonymousAttempts(request.ip, reply);
-    const caller = (request.caller = await this.#authenticate(request));
-    this.#requests.take(caller.actor);
-    if (access !== 'token') this.authorize(caller, access);
-    if (request.url.includes('%00')) throw invalidField('url', 'must not hold a NUL character.');
+    const caller = await this.#authenticate(request);
+    this.#admit(access, request, caller);
     if (!secret) return;
     this.#badPasswords.check(caller.actor);
     reply.raw.once('close', () => wasRefused(reply) && this.#badPasswords.count(caller.actor));

@@ -39,13 +39,18 @@ function callerOf(request: FastifyRequest): Caller {
   if (!caller) throw new Error('An open route cannot use @CurrentCaller');
   // The W3C asks that a malformed trace context be ignored.
   const trace = TRACEPARENT.exec(String(headers.traceparent))?.[0];
-  if (method !== 'POST') return { ...caller, trace };
+  const { actor, kind, grants, account } = caller;
+  if (method !== 'POST') return { actor, kind, grants, account, trace };
   const body = request.body instanceof RawJson ? request.body : undefined;
   return {
-    ...caller,
+    actor,
+    kind,
+    grants,
+    account,
     trace,
+    presumed: request.presumed,
     request: body?.get('proof') && signedRequest(request.url, body),
-    idempotency: idempotencyOf(request, caller.actor),
+    idempotency: idempotencyOf(request, actor),
     expected: expectedOf(request),
   };
 }

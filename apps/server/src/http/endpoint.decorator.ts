@@ -16,6 +16,11 @@ export interface RoutePolicy {
   secret?: true;
   /** The body is a file, which the route streams for itself. */
   upload?: true;
+  /**
+   * The command succeeds only through `Streams`, and running it twice does no harm. Its caller is then
+   * `presumed`, which leaves the commit as the request's only trip to the store.
+   */
+  onlyAppends?: true;
   /** The reply may hold much recorded content. It waits for room for that, and is streamed. */
   holds?: Measure;
 }
@@ -47,14 +52,14 @@ function describeAccess(access: RoutePolicy['access']): string {
 
 /** Declares who may call a route, for `AuthGuard`, and describes the route in OpenAPI. Every route needs it. */
 export function Endpoint(options: EndpointOptions): MethodDecorator {
-  const { summary, description = '', access, secret, upload, holds, reply, status } = options;
+  const { summary, description = '', access, secret, upload, onlyAppends, holds, reply, status } = options;
   const schema = { type: 'string', format: 'binary' };
   const success =
     typeof reply === 'function'
       ? { type: reply }
       : { content: Object.fromEntries(reply.map((mediaType) => [mediaType, { schema }])) };
   return applyDecorators(
-    RouteConfig({ policy: { access, secret, upload, holds } }),
+    RouteConfig({ policy: { access, secret, upload, onlyAppends, holds } }),
     ApiOperation({ summary, description: `${description}\n\n${describeAccess(access)}`.trim() }),
     ApiResponse({ status: status ?? DEFAULT_SUCCESS, description: summary, ...success }),
     ApiResponse({ status: 'default', description: 'An RFC 9457 problem.', content: problems }),

@@ -1,5 +1,4 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
-import { authenticate } from '@palimpsest/identity';
 import { MAX_JSON_BYTES, stringify } from '@palimpsest/json';
 import { hasCode, invalidField, Problem, type ProblemKind, type ProblemCode } from '@palimpsest/problem';
 import { damageIn, type Workspace } from '@palimpsest/runtime';
@@ -7,7 +6,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { STATUS_CODES } from 'node:http';
 import { describeError, type Logger } from '../logging/logger.js';
 import { describeRequest, REQUEST_ID_HEADER } from '../logging/requests.js';
-import { bearerOf, noRoute } from './auth.guard.js';
+import { type AuthGuard, noRoute } from './auth.guard.js';
 import { MAX_BODY_BYTES, MAX_BODY_MIB } from './body-limits.js';
 import { unsupportedMedia } from './json-body.js';
 
@@ -79,6 +78,8 @@ export function sendProblem(
   void reply.code(status).type('application/problem+json').send(stringify(body));
 }
 
+const isRefusal = (error: unknown): boolean => problemBody(error).status < 500;
+
 /** Answers every error as an RFC 9457 problem. Damage that any route meets is reported first. */
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
@@ -86,6 +87,7 @@ export class ProblemFilter implements ExceptionFilter {
 
   constructor(
     private readonly workspace: Workspace,
+    private readonly guard: AuthGuard,
     private readonly logger: Logger,
   ) {}
 
@@ -97,13 +99,16 @@ export class ProblemFilter implements ExceptionFilter {
     };
     if (hasCode(error, 'account-changed') && !this.#retried.has(request))
       this.#retry(request, reply).catch(refuse);
+    // Whoever has lost their token must not learn from a refusal what the ledger holds.
+    else if (request.presumed && isRefusal(error))
+      void this.guard.confirm(request).then(() => refuse(error), refuse);
     else void refuse(error);
   }
 
   /** Runs the request once more, with the account as it is now. The first try recorded nothing. */
   async #retry(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     this.#retried.add(request);
-    request.caller = await authenticate(this.workspace, bearerOf(request));
+    await this.guard.confirm(request);
     await request.routeOptions.handler.call(request.server, request, reply);
   }
 }

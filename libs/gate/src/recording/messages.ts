@@ -46,14 +46,11 @@ export function appendMessages(
       throw invalidField(`messages[${summary}]`, reason);
     }
     if (input.base) await withdrawAfter(transaction, input.base);
-    const meta = { late: input.late || undefined };
+    const late = input.late || undefined;
     const unmapped = mappingStart(transaction, messages);
     const marksOf = await pinMarks(transaction);
     const append = (message: Message) =>
-      transaction.record({
-        ...appended(message, { ...meta, ...marksOf(message) }),
-        occurredAt: input.occurredAt,
-      });
+      transaction.record(appended(message, { late, ...marksOf(message) }, input.occurredAt));
     // No user turn may follow a system message, so pins go before any that close this turn.
     const closing = messages.findLastIndex(({ value }) => value.role !== 'system') + 1;
     for (const message of messages.slice(0, closing)) {

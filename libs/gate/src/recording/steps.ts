@@ -22,10 +22,15 @@ export type Original = OriginalRequest & { lead?: RawJson[] };
 
 type StepOf<Kind> = Extract<Step, { kind: Kind }>;
 
-export const appended = (message: Message, meta: object = {}): Draft<'message.appended'> => ({
+export const appended = (
+  message: Message,
+  meta: object = {},
+  occurredAt?: string,
+): Draft<'message.appended'> => ({
   type: 'message.appended',
   meta: { role: message.value.role, thinking: holdsThinking(message) || undefined, ...meta },
   body: { message },
+  occurredAt,
 });
 
 /** Records what a source says happened, as events, with the facts that the contract maps from its tool calls. */

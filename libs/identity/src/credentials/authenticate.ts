@@ -38,6 +38,24 @@ export const tokenGrants = (grants: readonly Grant[], token: Pick<AccountToken, 
 const expired = ({ expiresAt }: { expiresAt: string }): Problem =>
   refused('token-expired', `This token expired at ${expiresAt}. Sign in again, or get a new one.`);
 
+function tokensOf(workspace: Workspace): LRUCache<string, CachedCaller> {
+  let cache = knownTokens.get(workspace);
+  if (!cache) knownTokens.set(workspace, (cache = new LRUCache({ max: 10_000 })));
+  return cache;
+}
+
+/**
+ * Returns the caller that an unexpired token last stood for, with no read. Its account may have changed since, so
+ * use it only as a `presumed` caller.
+ */
+export function knownCaller(workspace: Workspace, bearer: string): Caller | undefined {
+  const known = tokensOf(workspace).get(bearer);
+  const now = workspace.clock().getTime();
+  return known && !workspace.lostRestrictions && now >= known.since && now < known.until
+    ? known.caller
+    : undefined;
+}
+
 /**
  * Returns the caller behind a token or a session. Each call reads the account's head from the log, so a
  * revocation by any process counts at once. `isActivity` says that a person is behind the request, which
@@ -48,14 +66,10 @@ export async function authenticate(
   bearer: string,
   isActivity = false,
 ): Promise<Caller> {
-  let cache = knownTokens.get(workspace);
-  if (!cache) knownTokens.set(workspace, (cache = new LRUCache({ max: 10_000 })));
-  const known = cache.get(bearer);
-  const now = workspace.clock().getTime();
-  if (known && !workspace.lostRestrictions && now >= known.since && now < known.until) {
-    const head = await workspace.ledger.streamHead(known.caller.actor);
-    if (head?.revision === known.caller.account?.revision) return known.caller;
-  }
+  const known = knownCaller(workspace, bearer);
+  if (known && (await workspace.ledger.streamHead(known.actor))?.revision === known.account?.revision)
+    return known;
+  const cache = tokensOf(workspace);
   if (accountOfSecret('session', bearer)) return (await findSession(workspace, bearer, isActivity)).caller;
   cache.delete(bearer);
   const found = await findToken(workspace, bearer);

@@ -9,7 +9,7 @@ import { NO_STREAM } from '../envelope.js';
 import type { LedgerKeys } from '../keys/keys.js';
 import type { AppendChain, Read, Receipt } from '../ledger.js';
 import type { DraftWrite } from './draft.js';
-import { type RequestFingerprint, type FirstUse, replayReceipt, toReceipt } from './receipts.js';
+import { type RequestFingerprint, type FirstUse, replayReceipt } from './receipts.js';
 
 export interface DraftAppend {
   writes: DraftWrite[];
@@ -82,12 +82,13 @@ export class GroupBuilder {
 
     let last: ChainHead | undefined;
     for (const write of append.writes) last = this.#write(write) ?? last;
-    const receipt = toReceipt(last!);
+    const { stream, revision, position, leaf } = last!;
+    const receipt = { stream, revision, position, leaf, replayed: false };
     if (fingerprint) {
-      this.#receipts.push({ ...fingerprint, position: receipt.position });
+      this.#receipts.push({ id: fingerprint.id, mac: fingerprint.mac, position });
       this.#firstUses.set(id, { receipt, mac: fingerprint.mac });
     }
-    return { ...receipt, replayed: false };
+    return receipt;
   }
 
   /**

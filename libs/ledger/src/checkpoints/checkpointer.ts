@@ -130,7 +130,9 @@ export class Checkpointer {
   signSoon(unrestricted?: Span): void {
     const last = this.#unrestricted;
     this.#unrestricted =
-      unrestricted && last?.to === unrestricted.from ? { ...last, to: unrestricted.to } : unrestricted;
+      unrestricted && last?.to === unrestricted.from
+        ? { from: last.from, to: unrestricted.to }
+        : unrestricted;
     this.#hasUnsignedEvents = true;
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;

@@ -42,8 +42,8 @@ const unknownRules = ({ position, rules }: Envelope): Problem =>
   );
 
 /**
- * Keeps the folds of recently used streams in memory. A cached fold is changed in place, so the caller must hold
- * the stream's mutex from getting the fold until it has finished with it.
+ * Keeps the folds of recently used streams in memory. A cached fold is changed in place, so it must be the
+ * caller's turn on the stream from getting the fold until it has finished with it.
  */
 export class FoldCache {
   readonly #folds = new LRUCache<string, CachedFold<unknown>>({ max: CACHED_STREAMS });

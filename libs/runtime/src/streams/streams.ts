@@ -8,11 +8,11 @@ import {
   toReceipt,
 } from '@palimpsest/ledger';
 import { hasCode, Problem } from '@palimpsest/problem';
-import { Mutex } from 'async-mutex';
 import type { Caller } from '../caller.js';
 import { type CachedFold, FoldCache, type Freshness } from './fold-cache.js';
 import { retryOnConflict } from './retry.js';
 import { type Fold, Transaction } from './transaction.js';
+import { Turns } from './turns.js';
 
 const MAX_ATTEMPTS = 50;
 
@@ -49,13 +49,12 @@ async function run<State>(command: Command<State>, transaction: Transaction<Stat
 }
 
 /**
- * Runs commands on streams. Within a process, each stream has a mutex, so its state can be updated in place.
+ * Runs commands on streams. Within a process, a stream's commands take turns, so its state can be updated in place.
  * Between processes, the ledger checks the expected revisions, and the loser of a race decides again.
  */
 export class Streams {
   readonly #folds: FoldCache;
-  /** A stream has an entry only while its mutex is held. */
-  readonly #mutexes = new Map<string, Mutex>();
+  readonly #turns = new Turns();
 
   constructor(
     private readonly ledger: Ledger,
@@ -69,7 +68,7 @@ export class Streams {
     { stream, aggregate }: Target<State>,
     pick: (fold: Fold<State>) => T | Promise<T>,
   ): Promise<T> {
-    return this.#withMutex(stream, async () => pick(await this.#folds.load(stream, aggregate)));
+    return this.#turns.take(stream, async () => pick(await this.#folds.load(stream, aggregate)));
   }
 
   /** Returns the stream's state as it was just after the event at `position` was appended. */
@@ -80,9 +79,9 @@ export class Streams {
   /** Appends what `command` records. If it records nothing, the receipt is that of the stream's last event. */
   transact<State>(target: Target<State>, caller: Caller, command: Command<State>): Promise<Receipt> {
     const attempt = async (): Promise<Receipt> => {
-      const earlier = await this.#earlierReceipt(caller);
+      const earlier = caller.presumed ? undefined : await this.#earlierReceipt(caller);
       if (earlier) return toReceipt(earlier);
-      const { receipt } = await this.#withMutex(target.stream, () => this.#decide(target, caller, command));
+      const { receipt } = await this.#turns.take(target.stream, () => this.#decide(target, caller, command));
       return toReceipt(await receipt);
     };
     return retryOnConflict(attempt, MAX_ATTEMPTS, () => this.#checkAccount(caller));
@@ -104,8 +103,8 @@ export class Streams {
   }
 
   /**
-   * Runs the command until its decision can be acted on. The caller holds the stream's mutex. The receipt is
-   * wrapped so that the mutex is released as soon as the append is queued, which lets commands share a commit.
+   * Runs the command until its decision can be acted on. It is the caller's turn on the stream. The receipt is
+   * wrapped so that the turn ends as soon as the append is queued, which lets commands share a commit.
    */
   async #decide<State>(
     target: Target<State>,
@@ -120,7 +119,7 @@ export class Streams {
 
     // The ledger refuses an append that was decided on a wrong fold, and `transact` then tries again.
     if (decision.kind === 'accept') return { receipt: this.#commit(fold, transaction, caller) };
-    if (decision.kind === 'record-refusal' && freshness !== 'ahead') {
+    if (decision.kind === 'record-refusal' && freshness !== 'ahead' && !caller.presumed) {
       // A refusal leaves the idempotency key unused, so that the same request can succeed later.
       const recorded = this.#commit(fold, transaction, { ...caller, idempotency: undefined });
       return { receipt: recorded.then(() => Promise.reject(decision.error)) };
@@ -129,12 +128,14 @@ export class Streams {
     // Nothing is appended from here on, so any events that the command recorded have spoilt the cached state.
     await fold.appending;
     if (transaction.pending.length > 0) this.#folds.evict(stream);
+    if (caller.presumed) await this.#checkAccount(caller);
 
     // The command may have been refused only because its own first request has been stored meanwhile.
     const earlier = await this.#earlierReceipt(caller);
     if (earlier) return { receipt: earlier };
 
-    if (await this.#mayBeWrong(fold, freshness)) return this.#decide(target, caller, command);
+    if (decision.kind === 'record-refusal' || (await this.#mayBeWrong(fold, freshness)))
+      return this.#decide(target, { ...caller, presumed: false }, command);
     if ('error' in decision) throw decision.error;
     return { receipt: await this.#head(stream) };
   }
@@ -163,7 +164,18 @@ export class Streams {
   async #appendAs(caller: Caller, writes: StreamWrite[], otherReads: EventRef[], chain?: AppendChain) {
     const { actor, idempotency, trace, account } = caller;
     const reads = account ? [...otherReads, account] : otherReads;
-    return this.ledger.append({ actor, rules: RULES_VERSION, writes, reads, idempotency, trace, chain });
+    const receipt = await this.ledger.append({
+      actor,
+      rules: RULES_VERSION,
+      writes,
+      reads,
+      idempotency,
+      trace,
+      chain,
+    });
+    // A repeat is answered without a commit, so nothing has checked the account.
+    if (receipt.replayed && caller.presumed) await this.#checkAccount(caller);
+    return receipt;
   }
 
   /** Returns the receipt of an earlier request with the caller's idempotency key, if there was one. */
@@ -185,17 +197,5 @@ export class Streams {
       'account-changed',
       'Your account changed during the request. Send it again.',
     );
-  }
-
-  async #withMutex<T>(stream: string, work: () => Promise<T>): Promise<T> {
-    const mutex = this.#mutexes.get(stream) ?? new Mutex();
-    this.#mutexes.set(stream, mutex);
-    const release = await mutex.acquire();
-    try {
-      return await work();
-    } finally {
-      release();
-      if (!mutex.isLocked()) this.#mutexes.delete(stream);
-    }
   }
 }

@@ -26,7 +26,11 @@ export interface Fold<State> {
 export const refusalOf = ({ code, message }: Violation): Problem =>
   new Problem(code === 'own-work' || code === 'wrong-role' ? 'forbidden' : 'conflict', code, message);
 
-export const toNewEvent = (draft: Draft): NewEvent => ({ ...draft, body: stringify(draft.body) });
+// Drafts have many shapes, and spreading them is several times slower than naming their members.
+export function toNewEvent(draft: Draft, actor?: string): NewEvent {
+  const { type, meta, outcome, relies, subjects, occurredAt, body } = draft as Omit<NewEvent, 'body'> & Draft;
+  return { type, meta, outcome, relies, subjects, occurredAt, actor, body: stringify(body) };
+}
 
 /**
  * One command's work on one stream. Each event is checked against the rules, and updates the state, as it is
@@ -66,7 +70,7 @@ export class Transaction<State> implements EventSource {
     const occurrence = this.#occurrence(draft, actor, revision);
     const violation = this.aggregate.violation(this.state, occurrence, this.ledger.marks);
     if (violation) throw refusalOf(violation);
-    this.pending.push({ ...toNewEvent(draft), actor });
+    this.pending.push(toNewEvent(draft, actor));
     this.aggregate.evolve(this.state, occurrence);
     return revision;
   }
@@ -84,15 +88,21 @@ export class Transaction<State> implements EventSource {
     const first = Math.max(from, stored + 1);
     const pending = this.pending.slice(first - stored - 1, Math.max(0, to - stored));
     if (pending.length === 0) return;
-    yield pending.map(({ body, actor = this.actor, ...header }, index) => ({
-      envelope: this.#occurrence(header, actor, first + index),
-      body,
+    yield pending.map((event, index) => ({
+      envelope: this.#occurrence(event, event.actor ?? this.actor, first + index),
+      body: event.body,
     }));
   }
 
-  #occurrence(header: object, actor: string, revision: number): Occurrence {
+  #occurrence(header: Omit<NewEvent, 'body'>, actor: string, revision: number): Occurrence {
+    const { type, meta, outcome, relies, subjects, occurredAt } = header;
     return {
-      ...header,
+      type,
+      meta,
+      outcome,
+      relies,
+      subjects,
+      occurredAt,
       stream: this.stream,
       scope: this.scope,
       actor,
