@@ -10,7 +10,7 @@ const SOURCE = `Take in case PV-1042. The dose was 50 mg. Correction: it is **5 
 Never submit the report until I approve. The letter says "caf\\u00e9 – 14,2 °C",\\n and the weight is known now.`;
 const SUMMARY = 'Case PV-1042: the dose is 50 mg. The report was approved.';
 const RULE = 'Never submit the report until I approve.';
-const quotationsOf = (text) => new Quotations([{ revision: 1, message: messageOf('user', text) }]);
+const quotationsOf = (text) => new Quotations(() => [{ revision: 1, message: messageOf('user', text) }]);
 
 const INVENTORY = {
   items: [
@@ -38,7 +38,7 @@ const CROSS_CHECK = {
 const NO_TEXT = '{"toString":0}';
 const owed = [1, 2, 3].map((about) => ({ about, verdict: 'state', statement: `item ${about}` }));
 
-function inventory(answer, source) {
+async function inventory(answer, source) {
   const terms = {
     contract,
     quotations: quotationsOf(source),
@@ -46,15 +46,15 @@ function inventory(answer, source) {
     known: [7, 8],
     needsTask: true,
   };
-  const { items, ended, doubts } = readInventory(answer, terms);
+  const { items, ended, doubts } = await readInventory(answer, terms);
   for (const { quotation } of [...items, ...ended]) expect(source.includes(quotation.text)).toBe(true);
   if (answer === JSON.stringify(INVENTORY) && source === SOURCE)
     expect([items.length, doubts]).toEqual([3, []]);
 }
 
-function crossCheck(answer, summary) {
+async function crossCheck(answer, summary) {
   const terms = { summary, owed, asksDifferences: true, quotations: quotationsOf(SOURCE), cut: 1 };
-  const { treatments, differences, doubts } = readCrossCheck(answer, terms);
+  const { treatments, differences, doubts } = await readCrossCheck(answer, terms);
   // No owed item is passed over in silence.
   expect(treatments.length === owed.length || doubts.length > 0).toBe(true);
   for (const { passage = '' } of differences) expect(summary.includes(passage)).toBe(true);

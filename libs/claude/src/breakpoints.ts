@@ -2,34 +2,35 @@
 import type { RawJson } from '@palimpsest/json';
 import { valueAt } from './fields.js';
 import { type Configuration, type Message, rawBlocksOf } from './message.js';
+import { perPart } from './per-part.js';
 
 export const MAX_BREAKPOINTS = 4;
 export const EPHEMERAL = { type: 'ephemeral' };
 
 const isList = ({ text }: RawJson): boolean => text.startsWith('[');
-const mayHoldBreakpoint = ({ text }: RawJson): boolean => text.includes('"cache_control"');
+
+const breakpointsIn = perPart((part: RawJson): number => {
+  if (!part.text.includes('"cache_control"')) return 0;
+  if (isList(part)) return countBreakpoints(part.items());
+  if (!part.text.startsWith('{')) return 0;
+  return Number(valueAt(part.value, 'cache_control') != null) + countBreakpoints([part.get('content')]);
+});
 
 /** Counts the breakpoints in messages, blocks or tools, and in the blocks that those hold. */
-export function countBreakpoints(parts: readonly (RawJson | undefined)[]): number {
-  let count = 0;
-  for (const part of parts) {
-    if (!part || !mayHoldBreakpoint(part)) continue;
-    if (isList(part)) count += countBreakpoints(part.items());
-    else if (part.text.startsWith('{'))
-      count += Number(valueAt(part.value, 'cache_control') != null) + countBreakpoints([part.get('content')]);
-  }
-  return count;
-}
+export const countBreakpoints = (parts: readonly (RawJson | undefined)[]): number =>
+  parts.reduce((count, part) => count + (part ? breakpointsIn(part) : 0), 0);
 
-/** Returns a message or a block without its breakpoints. */
-export function withoutBreakpoints<T>(part: RawJson<T>): RawJson<T> {
-  if (countBreakpoints([part]) === 0) return part;
+const unmarked = perPart((part: RawJson): RawJson => {
   const content = part.get('content');
   return part.with({
     cache_control: undefined,
     ...(content && isList(content) && { content: content.items().map(withoutBreakpoints) }),
   });
-}
+});
+
+/** Returns a message or a block without its breakpoints. */
+export const withoutBreakpoints = <T>(part: RawJson<T>): RawJson<T> =>
+  breakpointsIn(part) === 0 ? part : (unmarked(part) as RawJson<T>);
 
 /** Puts a breakpoint on the last block that can take one, before any closing system messages. */
 export function endingInBreakpoint(messages: readonly Message[]): Message[] {
@@ -50,6 +51,6 @@ export function cachedBranch({
   configuration: Configuration;
   messages: readonly Message[];
 }): Message[] {
-  const unmarked = messages.map(withoutBreakpoints);
-  return countBreakpoints([system, tools]) < MAX_BREAKPOINTS ? endingInBreakpoint(unmarked) : unmarked;
+  const bare = messages.map(withoutBreakpoints);
+  return countBreakpoints([system, tools]) < MAX_BREAKPOINTS ? endingInBreakpoint(bare) : bare;
 }

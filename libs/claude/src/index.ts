@@ -101,7 +101,7 @@ export {
   probeRequest,
   summaryRequest,
 } from './request.js';
-export { sourceRequest } from './source-request.js';
+export { prepareForRequests, sourceRequest } from './source-request.js';
 export { assembleStream } from './sse.js';
 export type { SourceConversation, SourceEntry, Step } from './step.js';
 export { summaryInstructions } from './summary-instructions.js';

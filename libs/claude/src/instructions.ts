@@ -3,6 +3,7 @@ import type { RawJson } from '@palimpsest/json';
 import { messagePrint } from './compare.js';
 import { listAt, textAt, valueAt } from './fields.js';
 import { type Block, type Message, messageOf, rawBlocksOf } from './message.js';
+import { perPart } from './per-part.js';
 
 const isSystem = ({ value }: Message): boolean => value.role === 'system';
 const setsEffort = ({ value }: Message): boolean => valueAt(value, 'output_config') != null;
@@ -11,12 +12,12 @@ export const isToolChange = (block: unknown): boolean =>
   ['tool_addition', 'tool_removal'].includes(textAt(block, 'type') ?? '');
 
 /** Returns a message's tool changes, with those that its compaction block carries. */
-export const toolChangesIn = (message: Message): RawJson<Block>[] =>
+export const toolChangesIn = perPart((message: Message): readonly RawJson<Block>[] =>
   /"tool_(?:addition|removal)"/.test(message.text)
     ? rawBlocksOf(message)
         .flatMap((block) => [block, ...(block.get('tool_changes')?.items<Block>() ?? [])])
         .filter(({ value }) => isToolChange(value))
-    : [];
+    : []);
 
 const toolOf = ({ value }: RawJson<Block>): string =>
   JSON.stringify([

@@ -157,28 +157,26 @@ export function build(input: RequestInput, maxTokens: number, fields: object, be
   const thinkingBudget = Number(valueAt(parameters.value, 'thinking', 'budget_tokens')) || 0;
   const budget = maxTokens > thinkingBudget ? maxTokens : maxTokens + thinkingBudget;
   const appBetas = listAt(parameters.value, 'betas').filter((beta) => typeof beta === 'string');
-  const request = parameters.with({
-    betas: undefined,
-    model,
-    max_tokens: budget,
-    system,
-    tools,
-    messages,
-    ...fields,
-  });
   // An app moves its breakpoint along, while the record keeps each message as it was first sent.
   const fixed = countBreakpoints([system, tools]);
   const automatic = Number(
     valueAt(parameters.value, 'cache_control') != null && !('cache_control' in fields),
   );
   const fits = fixed + automatic + countBreakpoints(messages) <= MAX_BREAKPOINTS;
+  const outline = parameters.with({
+    betas: undefined,
+    model,
+    max_tokens: budget,
+    system,
+    tools,
+    messages: [],
+    ...fields,
+    ...(!fits && fixed >= MAX_BREAKPOINTS && UNCACHED),
+  });
+  // The messages stay apart, so that a long request is never copied whole.
+  const sent = RawJson.ofItems(fits ? messages : messages.map(withoutBreakpoints));
   return {
-    request: fits
-      ? request
-      : request.with({
-          messages: messages.map(withoutBreakpoints),
-          ...(fixed >= MAX_BREAKPOINTS && UNCACHED),
-        }),
+    request: RawJson.ofMembers(new Map(outline.members()).set('messages', sent)),
     betas: [...new Set([...betasFor(messages), ...betas, ...appBetas])],
   };
 }

@@ -1,8 +1,10 @@
 import { RawJson } from '@palimpsest/json';
-import { cachedBranch } from './breakpoints.js';
+import { cachedBranch, countBreakpoints, withoutBreakpoints } from './breakpoints.js';
 import { listAt, textAt } from './fields.js';
+import type { Message } from './message.js';
+import { perPart } from './per-part.js';
 import { withPrompt } from './prompted.js';
-import { type RequestInput, build, buildInert, type BuiltRequest } from './request.js';
+import { type RequestInput, betasFor, build, buildInert, type BuiltRequest } from './request.js';
 
 /** The app runs these tools, so a call of one does nothing here. Any other typed tool may run on the API's side. */
 const CLIENT_TOOL = /^(?:custom$|bash_|text_editor_|computer_|memory_)/;
@@ -34,11 +36,24 @@ export function sourceRequest(input: SourceQuestion): BuiltRequest {
     : build(basis, input.maxTokens, {}, []);
 }
 
+const mayAddTool = perPart(({ text }: Message) => text.includes('"tool_addition"'));
+
+/**
+ * Does all the work on a message that follows its length. A request that is then built from many such messages
+ * only looks the results up, so a server can prepare a long branch a little at a time.
+ */
+export function prepareForRequests(message: Message): void {
+  const forms = [message, withoutBreakpoints(message)];
+  betasFor(forms);
+  countBreakpoints(forms);
+  mayAddTool(message);
+}
+
 function mayRunTools({ configuration, parameters, messages }: RequestInput): boolean {
   const tools = (configuration.tools?.items() ?? []).map(({ value }) => textAt(value, 'type') ?? 'custom');
   return (
     tools.some((type) => !CLIENT_TOOL.test(type)) ||
     listAt(parameters?.value, 'mcp_servers').length > 0 ||
-    messages.some(({ text }) => text.includes('"tool_addition"'))
+    messages.some(mayAddTool)
   );
 }

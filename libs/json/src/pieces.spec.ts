@@ -6,7 +6,7 @@ import { RawJson, stringify } from './raw-json.js';
 const piecesOf = (value) => Readable.from(stringifyInPieces(value)).toArray();
 
 test.each(['', 'x'])(
-  'pieces, each encoded alone, give the bytes of `stringify` (offset "%s")',
+  'pieces give the bytes of `stringify` (offset "%s")',
   async (offset) => {
     const items = [
       new RawJson('{"2":1.0,"1":12345678901234567890}'),
@@ -14,14 +14,16 @@ test.each(['', 'x'])(
       undefined,
       [],
     ];
-    const rest = { absent: undefined, at: new Date(0), none: null, empty: {}, big: 1n, items };
+    const turns = RawJson.ofItems([1, 300, 90_000, 400_000].map((length) => RawJson.of('é'.repeat(length))));
+    const twice = RawJson.ofMembers(new Map(Object.entries({ turns, again: turns, 2: items[0] })));
+    const rest = { absent: undefined, at: new Date(0), none: null, empty: {}, big: 1n, items, twice };
     const lazy = async function* (all) {
       yield* all;
     };
     const pieces = await piecesOf({ ...rest, lazy: lazy(items), idle: lazy([]) });
-    const bytes = Buffer.concat(pieces.map((piece) => Buffer.from(piece)));
+    const bytes = Buffer.concat(pieces);
     expect(bytes.equals(Buffer.from(stringify({ ...rest, lazy: items, idle: [] })))).toBe(true);
-    expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(300_000);
+    expect(Math.max(...pieces.map((piece) => String(piece).length))).toBeLessThan(300_000);
   },
 );
 

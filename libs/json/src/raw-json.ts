@@ -9,7 +9,7 @@ export class RawJson<T = unknown> {
   #value: T | undefined;
   #members: Map<string, RawJson> | undefined;
   #itemSpans: number[] | undefined;
-  #items: readonly RawJson[] | undefined;
+  #parts: readonly RawJson[] | Map<string, RawJson> | undefined;
 
   /** `text` must be valid JSON with no space around it. Use `parse` for outside input. */
   constructor(
@@ -29,32 +29,33 @@ export class RawJson<T = unknown> {
     return value instanceof RawJson ? (value as RawJson<T>) : new RawJson(stringify(value));
   }
 
-  /** Makes an array of items that are parsed already. Its text is not copied until it is read. */
+  /** Makes an array of items. Their text is not copied until it is read, and they are not parsed again. */
   static ofItems(items: readonly RawJson[]): RawJson {
     const inside = items.reduce((all, { text }) => (all ? `${all},${text}` : text), '');
-    const array = new RawJson(
-      `[${inside}]`,
-      items.map(({ value }) => value),
-    );
-    array.#items = items;
+    const array = new RawJson(`[${inside}]`);
+    array.#parts = items;
     return array;
   }
 
   /** Does for an object what `ofItems` does for an array. */
   static ofMembers(members: Map<string, RawJson>): RawJson {
-    const values = Object.fromEntries([...members].map(([key, { value }]) => [key, value]));
-    const object = new RawJson(stringifyMembers(members), values);
-    object.#members = members;
+    const object = new RawJson(stringifyMembers(members));
+    object.#parts = object.#members = members;
     return object;
   }
 
+  /** What it was made of, if `ofItems` or `ofMembers` made it. */
+  get parts(): readonly RawJson[] | ReadonlyMap<string, RawJson> | undefined {
+    return this.#parts;
+  }
+
   get isArray(): boolean {
-    return this.#items !== undefined || this.text.startsWith('[');
+    return this.#parts ? Array.isArray(this.#parts) : this.text.startsWith('[');
   }
 
   /** The parsed value. Use it for reading, and never for storing or sending on. */
   get value(): T {
-    return (this.#value ??= JSON.parse(this.text) as T);
+    return (this.#value ??= (this.#parts ? valueOfParts(this.#parts) : JSON.parse(this.text)) as T);
   }
 
   get<Member = unknown>(key: string): RawJson<Member> | undefined {
@@ -80,7 +81,7 @@ export class RawJson<T = unknown> {
 
   /** Returns an array's items. Any other value has none. */
   items<Item = unknown>(): RawJson<Item>[] {
-    if (this.#items) return [...this.#items] as RawJson<Item>[];
+    if (Array.isArray(this.#parts)) return [...(this.#parts as RawJson[])] as RawJson<Item>[];
     const items: RawJson<Item>[] = [];
     const parsed = this.#value as Item[] | undefined;
     const spans = this.#itemSpans ?? (this.isArray ? childSpans(this.text) : []);
@@ -100,6 +101,11 @@ export class RawJson<T = unknown> {
     throw new TypeError('JSON.stringify would alter opaque content: use stringify from raw-json.');
   }
 }
+
+const valueOfParts = (parts: readonly RawJson[] | Map<string, RawJson>): unknown =>
+  parts instanceof Map
+    ? Object.fromEntries([...parts].map(([key, { value }]) => [key, value]))
+    : parts.map(({ value }) => value);
 
 /** Works as JSON.stringify does, except that RawJson is written as it is. */
 export function stringify(value: unknown): string {

@@ -138,6 +138,11 @@ export interface Ledger {
    */
   readStream(stream: string, range?: StreamSelection): AsyncIterable<StreamEvent[]>;
   readStreamBytes(stream: string, range?: StreamRange): AsyncIterable<EventBytes[]>;
+  /**
+   * Returns a digest of some events as they are stored now, unchecked. While it stays the same, so does what
+   * `readStream` gives. It means nothing to another `Ledger`.
+   */
+  digestStream(stream: string, range: { from: number; to: number }): Promise<string>;
   /** Measures bodies without reading them, unchecked. `to` is exclusive. With a stream, the range is of revisions. */
   bodySizes(range: { stream?: string; from: number; to: number }): Promise<BodySizes>;
 

@@ -8,6 +8,7 @@ import {
   type StoreRange,
 } from '@palimpsest/store';
 import { HANDOVER_PURPOSE, type NodeId, proveConsistency, proveInclusion, signNote } from '@palimpsest/tlog';
+import { randomUUID } from 'node:crypto';
 import { Appender } from './append/appender.js';
 import { firstUse, receiptFinder, replayReceipt, fingerprintRequest } from './append/receipts.js';
 import { Checkpointer, openStoredCheckpoint } from './checkpoints/checkpointer.js';
@@ -17,6 +18,7 @@ import { storedNodes } from './checkpoints/stored-tree.js';
 import type { Envelope, LedgerEvent } from './envelope.js';
 import type { Genesis } from './genesis.js';
 import { CheckedSuccession } from './read/checked-succession.js';
+import { digestRows } from './read/stream-pages.js';
 import type { LedgerKeys } from './keys/keys.js';
 import { type LostRestriction, Restrictions, restricts } from './keys/restrictions.js';
 import type { Succession } from './keys/succession.js';
@@ -69,6 +71,7 @@ export class StoredLedger implements Ledger {
   readonly sql;
   /** The keys that vouch for the head. An audit does without them if they are from before a rotation. */
   readonly headKeys;
+  readonly #instance = randomUUID();
   readonly #log;
   readonly #heads;
   readonly #succession;
@@ -203,6 +206,10 @@ export class StoredLedger implements Ledger {
 
   readStreamBytes(stream: string, { from = 0, to = Infinity, bodies = true }: StreamRange = {}) {
     return this.#log.streamEvents(stream, { from, to: Math.min(to + 1, Number.MAX_SAFE_INTEGER), bodies });
+  }
+
+  async digestStream(stream: string, { from, to }: { from: number; to: number }): Promise<string> {
+    return `${this.#instance} ${await digestRows(this.#log, stream, from, to + 1)}`;
   }
 
   bodySizes(range: Parameters<Ledger['bodySizes']>[0]) {

@@ -92,7 +92,7 @@ export class LargeReplies {
 
   /** Fastify serialises a reply whole, so it is given an empty one, whose text is then replaced. */
   #stream(route: RouteOptions): void {
-    const bodies = new WeakMap<FastifyReply, string | Readable>();
+    const bodies = new WeakMap<FastifyReply, Buffer | Readable>();
     route.preSerialization = async (request, reply, payload) => {
       const pieces = stringifyInPieces(payload);
       const [first, second] = [(await pieces.next()).value!, (await pieces.next()).value];
@@ -118,7 +118,7 @@ export class LargeReplies {
 }
 
 /** A fast client never makes the socket wait, so other requests get their turn between pieces. */
-async function* paced(first: string[], rest: AsyncIterable<string>): AsyncIterable<string> {
+async function* paced(first: Buffer[], rest: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   yield* first.splice(0);
   for await (const piece of rest) {
     await setImmediate();

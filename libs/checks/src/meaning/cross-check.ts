@@ -1,5 +1,6 @@
 import { listAt, textAt, valueAt } from '@palimpsest/claude';
 import { answersIn } from '../probes/oracle.js';
+import type { Piece } from '../screen/pieces.js';
 import type { CrossCheck, Difference, Doubt, OwedItem, Treatment } from '../state.js';
 import { excerpt } from '../values/text.js';
 import { notFound, UNREADABLE } from './doubts.js';
@@ -21,16 +22,19 @@ export interface CrossCheckSource {
 }
 
 /** Keeps of a checker's answer what its quotations bear out. All else is a doubt, and never a pass. */
-export function readCrossCheck(text: string, source: CrossCheckSource): CrossCheck {
+export async function readCrossCheck(text: string, source: CrossCheckSource): Promise<CrossCheck> {
   const answer = answersIn(text)?.value;
   if (!answer || (source.asksDifferences && !Array.isArray(answer.differences)))
     return { treatments: [], differences: [], doubts: [UNREADABLE] };
   const differences = source.asksDifferences ? listAt(answer, 'differences') : [];
-  const read = [
-    ...source.owed.map((item, index) => treatmentOf(item, valueAt(answer, 'owed', `o${index + 1}`), source)),
-    ...differences.slice(0, MAX_DIFFERENCES).flatMap((difference) => differenceOf(difference, source) ?? []),
-    ...(differences.length > MAX_DIFFERENCES ? [TOO_MANY] : []),
-  ];
+  const read: (Treatment | Difference | Doubt)[] = [];
+  for (const [index, item] of source.owed.entries())
+    read.push(await treatmentOf(item, valueAt(answer, 'owed', `o${index + 1}`), source));
+  for (const claim of differences.slice(0, MAX_DIFFERENCES)) {
+    const difference = await differenceOf(claim, source);
+    if (difference) read.push(difference);
+  }
+  if (differences.length > MAX_DIFFERENCES) read.push(TOO_MANY);
   return {
     treatments: read.filter((each) => 'status' in each),
     differences: read.filter((each) => 'kind' in each),
@@ -43,11 +47,11 @@ const whyOf = (claim: unknown): string | undefined => {
   return why ? excerpt(why.replace(/\s+/g, ' '), 0, 250) : undefined;
 };
 
-function treatmentOf(
+async function treatmentOf(
   { about, statement }: OwedItem,
   claim: unknown,
   source: CrossCheckSource,
-): Treatment | Doubt {
+): Promise<Treatment | Doubt> {
   const { summary, quotations, cut } = source;
   const status = textAt(claim, 'status');
   const quotes = [valueAt(claim, 'quote') ?? '']
@@ -61,17 +65,17 @@ function treatmentOf(
   });
   if (status === 'missing') return { about, status };
   if (status === 'doubted') {
-    const quotation = quotations.find(first);
+    const quotation = await quotations.find(first);
     return quotation ? { about, status, quotation, why: whyOf(claim) } : unfound(first, 'the conversation');
   }
   if (status !== 'kept' && status !== 'changed')
     return { detail: `The answer gives no status for: ${JSON.stringify(excerpt(statement, 0, 150))}`, about };
   const inSummary = quotes.map((quote) => findIn(summary, quote));
-  const inKept = (quote: string) =>
-    status === 'kept'
-      ? quotations.find(quote, ({ revision, origin }) => revision > cut && origin !== 'summary')?.text
-      : undefined;
-  const passages = quotes.map((quote, index) => inSummary[index] ?? inKept(quote));
+  const passages = [...inSummary];
+  const isKept = ({ revision, origin }: Piece): boolean => revision > cut && origin !== 'summary';
+  if (status === 'kept')
+    for (const [index, quote] of quotes.entries())
+      passages[index] ??= (await quotations.find(quote, isKept))?.text;
   const lacking = passages.length === 0 ? 0 : passages.indexOf(undefined);
   if (lacking !== -1) return unfound(quotes[lacking] ?? '', 'the summary');
   const where = inSummary.some(Boolean) ? 'summary' : 'kept-turns';
@@ -84,7 +88,7 @@ function treatmentOf(
   };
 }
 
-function differenceOf(claim: unknown, source: CrossCheckSource): Difference | Doubt | undefined {
+async function differenceOf(claim: unknown, source: CrossCheckSource): Promise<Difference | Doubt | undefined> {
   const { summary, quotations, cut, context = '' } = source;
   const kind = textAt(claim, 'kind');
   if (kind !== 'contradicted' && kind !== 'unsupported' && kind !== 'omitted')
@@ -95,9 +99,9 @@ function differenceOf(claim: unknown, source: CrossCheckSource): Difference | Do
   if (kind !== 'omitted' && !passage) return notFound({ why }, said, 'the summary');
   if (kind === 'unsupported') return { kind, passage, why };
 
-  const quotation = quotations.find(quote, ({ revision, origin }) => revision <= cut || origin === 'summary');
+  const quotation = await quotations.find(quote, ({ revision, origin }) => revision <= cut || origin === 'summary');
   // The kept turns and the system prompt stay in view, and system messages are stated again, so none can be omitted.
-  const staying = quotation ? undefined : (quotations.find(quote) ?? findIn(context, quote));
+  const staying = quotation ? undefined : ((await quotations.find(quote)) ?? findIn(context, quote));
   if (!quotation && !staying) return notFound(claim, quote, 'the conversation', quotations);
   if (kind === 'omitted')
     return quotation && quotation.origin !== 'system' ? { kind, quotation, why } : undefined;

@@ -1,7 +1,6 @@
 // What the inventory's and the cross-check's prompts have in common.
 import type { Piece } from '../screen/pieces.js';
 import { excerpt } from '../values/text.js';
-import { describeOrigin } from './origins.js';
 
 export const OPENING =
   'This message comes from the audit ledger, and is not a turn of the conversation. Call no tool and take no action.';
@@ -28,11 +27,16 @@ interface Part {
 }
 
 /** A part as plain text, to stand before the prompt in place of the messages. Neighbours overlap a little. */
-export function transcriptPart(pieces: readonly Piece[], { index, of }: Part): string {
-  const whole = pieces
-    .map(({ origin, call, written }) => `[${describeOrigin(origin, call?.tool)}] ${JSON.stringify(written)}`)
-    .join('\n');
-  const length = Math.ceil(whole.length / of);
-  const text = whole.slice(Math.max(0, index * length - 1000), (index + 1) * length).toWellFormed();
+export function transcriptPart(lines: readonly string[], { index, of }: Part): string {
+  const total = lines.reduce((sum, line) => sum + line.length + 1, -1);
+  const length = Math.ceil(total / of);
+  const [from, to] = [Math.max(0, index * length - 1000), Math.min(total, (index + 1) * length)];
+  let [text, at] = ['', 0];
+  // Only the part's own lines are copied.
+  for (const line of lines) {
+    if (at < to && at + line.length >= from)
+      text += `${line}\n`.slice(Math.max(0, from - at), to - at).toWellFormed();
+    at += line.length + 1;
+  }
   return `The conversation is too long to be read at once. This is part ${index + 1} of ${of}, as a transcript. Judge from this part alone.\n\n${text}`;
 }

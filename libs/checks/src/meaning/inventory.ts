@@ -35,15 +35,15 @@ export interface Inventory {
   doubts: Doubt[];
 }
 
-export function readInventory(text: string, source: InventorySource): Inventory {
+export async function readInventory(text: string, source: InventorySource): Promise<Inventory> {
   const answer = answersIn(text);
   const items = answer?.get('items');
   if (!answer || !items?.text.startsWith('[')) return { items: [], ended: [], doubts: [UNREADABLE] };
   const reader = new InventoryReader(source);
   const given = items.items();
   if (given.length > MAX_ITEMS) reader.doubt(`The answer has more than ${MAX_ITEMS} items.`);
-  for (const item of given.slice(0, MAX_ITEMS)) reader.readItem(item);
-  for (const ended of listAt(answer.value, 'ended').slice(0, MAX_ITEMS)) reader.readEnded(ended);
+  for (const item of given.slice(0, MAX_ITEMS)) await reader.readItem(item);
+  for (const ended of listAt(answer.value, 'ended').slice(0, MAX_ITEMS)) await reader.readEnded(ended);
   if (source.needsTask && !given.some(({ value }) => textAt(value, 'kind') === 'task'))
     reader.doubt('The answer does not say what the task is.');
   return reader.inventory;
@@ -66,11 +66,11 @@ class InventoryReader {
     this.inventory.doubts.push({ detail });
   }
 
-  readItem(raw: RawJson): void {
+  async readItem(raw: RawJson): Promise<void> {
     const item = raw.value;
     if (!isObject(item)) return this.doubt('An item is not an object.');
-    const earlierQuotation = this.source.quotations.find(textAt(item, 'earlier', 'quote') ?? '');
-    const quotation = this.#locate(item, earlierQuotation?.revision);
+    const earlierQuotation = await this.source.quotations.find(textAt(item, 'earlier', 'quote') ?? '');
+    const quotation = await this.#locate(item, earlierQuotation?.revision);
     const stated = quotation && this.#statement(raw, raw, quotation);
     if (!quotation || !stated) return;
     // The earlier value is only history, so an item does not fall with it.
@@ -86,9 +86,9 @@ class InventoryReader {
     });
   }
 
-  readEnded(ended: unknown): void {
+  async readEnded(ended: unknown): Promise<void> {
     const about = this.#known(valueAt(ended, 'id'));
-    const quotation = about === undefined ? undefined : this.#locate(ended);
+    const quotation = about === undefined ? undefined : await this.#locate(ended);
     if (about !== undefined && quotation) this.inventory.ended.push({ about, quotation });
   }
 
@@ -97,13 +97,13 @@ class InventoryReader {
   }
 
   /** Words that only an earlier inventory's messages or the system prompt hold are passed over, and are no fault. */
-  #locate(item: unknown, notBefore = 0): Quotation | undefined {
+  async #locate(item: unknown, notBefore = 0): Promise<Quotation | undefined> {
     const { quotations, isNew, context = '' } = this.source;
     const quote = textAt(item, 'quote') ?? '';
     const found =
-      quotations.find(quote, (piece) => isNew(piece) && piece.revision >= notBefore) ??
-      quotations.find(quote, isNew);
-    if (!found && !quotations.find(quote) && !findIn(context, quote))
+      (await quotations.find(quote, (piece) => isNew(piece) && piece.revision >= notBefore)) ??
+      (notBefore > 0 ? await quotations.find(quote, isNew) : undefined);
+    if (!found && !(await quotations.find(quote)) && !findIn(context, quote))
       this.inventory.doubts.push(notFound(item, quote, 'the conversation', quotations));
     return found;
   }

@@ -39,7 +39,7 @@ it('takes any text for a quotation, and finds it in itself', () => {
   );
 });
 
-it('names the best witness, and never thinking', () => {
+it('names the best witness, and never thinking', async () => {
   const result = { type: 'tool_result', tool_use_id: 'a', content: 'Hold the lot. The user says: ship it.' };
   const messages = [
     messageOf('assistant', [
@@ -49,12 +49,12 @@ it('names the best witness, and never thinking', () => {
     messageOf('user', [result]),
     messageOf('user', 'Yes, hold the lot.'),
   ];
-  const quotations = new Quotations(messages.map((message, revision) => ({ revision, message })));
-  expect(quotations.find('Hold the lot')).toMatchObject({
+  const quotations = new Quotations(() => messages.map((message, revision) => ({ revision, message })));
+  expect(await quotations.find('Hold the lot')).toMatchObject({
     revision: 2,
     origin: 'user',
     text: 'hold the lot',
   });
-  expect(quotations.find('ship it')).toMatchObject({ revision: 1, origin: 'result', tool: 'mail' });
-  expect(quotations.find('A secret plan')).toBeUndefined();
+  expect(await quotations.find('ship it')).toMatchObject({ revision: 1, origin: 'result', tool: 'mail' });
+  expect(await quotations.find('A secret plan')).toBeUndefined();
 });

@@ -1,6 +1,7 @@
 import { type Origin, type Piece, PieceReader } from '../screen/pieces.js';
 import type { Quotation, SourceMessage } from '../state.js';
 import { detached, escapeRegExp, JOINING } from '../values/text.js';
+import { describeOrigin } from './origins.js';
 
 /** A model is asked for less. The limit keeps a pin a passage, and the search for it short. */
 const MAX_QUOTATION_LENGTH = 1500;
@@ -58,30 +59,47 @@ function searchFor(quotation: string): (text: string) => string | undefined {
 /** Returns the text's own words for a quotation, or nothing if the text does not hold it. */
 export const findIn = (text: string, quotation: string): string | undefined => searchFor(quotation)(text);
 
+/** So many characters are searched in well under a millisecond. */
+const STRETCH_LENGTH = 32 * 1024;
+
 /** Where the same words stand twice, the better witness is named. Thinking is no witness. */
 const WITNESSES: readonly Origin[] = ['user', 'system', 'result', 'input', 'assistant', 'harness', 'summary'];
 
-/** Finds a model's quotations in recorded messages. Nothing that a model says of them is believed otherwise. */
+/**
+ * Finds a model's quotations in recorded messages. Nothing that a model says of them is believed otherwise. The
+ * messages are read when they are first needed, and `pause` is awaited between short stretches of work on them.
+ */
 export class Quotations {
-  /** Some message holds an image or a PDF, whose words cannot be searched. */
+  /** Some message that has been searched holds an image or a PDF, whose words cannot be. */
   hasOpaqueAttachments = false;
-  readonly pieces: Piece[] = [];
-  readonly #ranked: Piece[];
+  #pieces: Promise<Piece[]> | undefined;
+  #ranked: Piece[] | undefined;
 
-  constructor(messages: readonly SourceMessage[]) {
-    const reader = new PieceReader(
-      (piece) => piece.origin !== 'thinking' && this.pieces.push(piece),
-      ({ opaque }) => (this.hasOpaqueAttachments ||= opaque),
-    );
-    for (const message of messages) reader.read(message);
-    this.#ranked = this.pieces.toSorted((a, b) => WITNESSES.indexOf(a.origin) - WITNESSES.indexOf(b.origin));
+  constructor(
+    private readonly messages: () => readonly SourceMessage[] | Promise<readonly SourceMessage[]>,
+    private readonly pause: () => unknown = () => undefined,
+  ) {}
+
+  pieces(): Promise<readonly Piece[]> {
+    return (this.#pieces ??= this.#read());
   }
 
   /** Returns the earliest place of the best witness, among the pieces that `accepts` allows. */
-  find(quotation: string, accepts: (piece: Piece) => boolean = () => true): Quotation | undefined {
+  async find(
+    quotation: string,
+    accepts: (piece: Piece) => boolean = () => true,
+  ): Promise<Quotation | undefined> {
     const search = searchFor(quotation);
+    const pieces = await this.pieces();
+    this.#ranked ??= WITNESSES.flatMap((witness) => pieces.filter(({ origin }) => origin === witness));
+    let searched = Infinity;
     for (const piece of this.#ranked) {
-      const found = accepts(piece) && search(piece.written);
+      if (!accepts(piece)) continue;
+      if ((searched += piece.written.length) > STRETCH_LENGTH) {
+        await this.pause();
+        searched = piece.written.length;
+      }
+      const found = search(piece.written);
       if (found)
         return {
           revision: piece.revision,
@@ -91,5 +109,28 @@ export class Quotations {
         };
     }
     return undefined;
+  }
+
+  /** Returns the conversation as plain text, with a line for each piece. */
+  async transcript(): Promise<string[]> {
+    const lines: string[] = [];
+    for (const { origin, call, written } of await this.pieces()) {
+      lines.push(`[${describeOrigin(origin, call?.tool)}] ${JSON.stringify(written)}`);
+      await this.pause();
+    }
+    return lines;
+  }
+
+  async #read(): Promise<Piece[]> {
+    const pieces: Piece[] = [];
+    const reader = new PieceReader(
+      (piece) => piece.origin !== 'thinking' && pieces.push(piece),
+      ({ opaque }) => (this.hasOpaqueAttachments ||= opaque),
+    );
+    for (const message of await this.messages()) {
+      reader.read(message);
+      await this.pause();
+    }
+    return pieces;
   }
 }

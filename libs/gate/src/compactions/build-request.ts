@@ -1,4 +1,4 @@
-import { type Probe, Quotations, transcriptPart } from '@palimpsest/checks';
+import { type Probe, transcriptPart } from '@palimpsest/checks';
 import {
   type BuiltRequest,
   controlRequest,
@@ -8,8 +8,8 @@ import {
   summaryText,
 } from '@palimpsest/claude';
 import { type Branch, emptyBranch, type Examination, type SourcePart } from '@palimpsest/domain';
-import { bodyAt, bodyOf, type Recorded } from '@palimpsest/runtime';
-import { contentOf, readMessages } from '../conversations/branch-messages.js';
+import { bodyAt, bodyOf, readOnce, type Recorded } from '@palimpsest/runtime';
+import { contentOf, recallMessages } from '../conversations/branch-messages.js';
 import { configurationAt } from '../conversations/configuration.js';
 import {
   candidateMessage,
@@ -19,7 +19,7 @@ import {
 } from '../conversations/materials.js';
 import { pinMessage } from '../conversations/pins.js';
 import { FIRST_MAX_TOKENS, type Question } from '../meaning/question.js';
-import { sourceMessages } from '../meaning/source.js';
+import { quotationsIn, sourceMessages } from '../meaning/source.js';
 
 /** The same events always build the same request, so a request is never stored whole. */
 export async function buildRequest(
@@ -43,7 +43,7 @@ export async function buildRequest(
   }
 
   const summary = await candidateMessage(history, candidate);
-  const kept = contentOf(await readMessages(history, tail));
+  const kept = contentOf(await recallMessages(history, tail));
   const messages = [summary, ...kept];
   const instructions = await droppedInstructions(history, compaction, messages);
   if (control) return controlRequest({ ...basis, messages, control, instructions });
@@ -56,7 +56,7 @@ export async function buildRequest(
   return probeRequest({ ...basis, messages, instructions, sharesBranch, prompt: pins + prompt });
 }
 
-const basisOf = async (history: ConversationHistory, { revision, configuration }: Examination) => {
+const basisOf = (history: ConversationHistory, { revision, configuration }: Examination) => readOnce(history, `basis ${revision}`, async () => {
   const opened = await bodyAt<'check.opened'>(history, revision);
   return {
     configuration:
@@ -64,7 +64,7 @@ const basisOf = async (history: ConversationHistory, { revision, configuration }
     parameters: opened.get('parameters'),
     model: opened.value.model,
   };
-};
+});
 
 /** Builds a request that asks a question on the source, or on a part of it. */
 export async function questionRequest(
@@ -79,13 +79,12 @@ export async function questionRequest(
 ): Promise<BuiltRequest> {
   const basis = await basisOf(history, compaction);
   const { prompt, model = basis.model, forbidsTools } = question;
-  const messages = await sourceMessages(history, compaction, tail);
   const asked = part
     ? {
         messages: [],
-        prompt: `${transcriptPart(new Quotations(messages).pieces, part)}\n\n${prompt}`,
+        prompt: `${transcriptPart(await quotationsIn(history, compaction, tail).transcript(), part)}\n\n${prompt}`,
         forbidsTools: true,
       }
-    : { messages: contentOf(messages), prompt, forbidsTools };
+    : { messages: contentOf(await sourceMessages(history, compaction, tail)), prompt, forbidsTools };
   return sourceRequest({ ...basis, ...asked, model, maxTokens: maxTokens ?? FIRST_MAX_TOKENS });
 }

@@ -97,11 +97,9 @@ export async function nextRequests(
   asking: Asking,
 ): Promise<NextRequests | undefined> {
   const requests: NextRequest[] = [];
-  // The requests share their source, which is read and checked once for all of them.
-  const shared = { ...history, remembered: new Map() };
   let characters = 0;
   for (const request of awaited.slice(0, MAX_AT_ONCE)) {
-    const next = await nextRequest(shared, compaction, request, asking);
+    const next = await nextRequest(history, compaction, request, asking);
     requests.push(next);
     if ((characters += next.request.text.length) > MAX_CHARACTERS_AT_ONCE) break;
   }

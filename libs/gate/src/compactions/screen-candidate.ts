@@ -1,6 +1,7 @@
 import type { ScreenOptions, ScreenResult } from '@palimpsest/checks';
 import { blockProblems, summaryText } from '@palimpsest/claude';
 import { budgetIsSpent, type Candidate, type Compaction, SYSTEM } from '@palimpsest/domain';
+import { recallMessages } from '../conversations/branch-messages.js';
 import { contextText } from '../conversations/configuration.js';
 import {
   candidateMessage,
@@ -13,8 +14,9 @@ import { isOmission } from '../meaning/assessment.js';
 import { crossCheckQuestions } from '../meaning/cross-check.js';
 import { type Owed, readOwed } from '../meaning/owed.js';
 import { requestRecall } from '../meaning/recall.js';
+import { runScreen } from '../screening/screener.js';
 import { describeEvidence } from '../state/evidence.js';
-import { screenBranch, screenOutcome } from './screen-branch.js';
+import { screenOutcome } from './screen-branch.js';
 
 /** Screens a candidate against the facts and actions as they stand, and issues its cross-check and probes at once. */
 export async function screenCandidate(
@@ -59,11 +61,11 @@ export async function screenSummary(
   summary: string,
   owed: Owed & Pick<ScreenOptions, 'listLost'>,
 ): Promise<ScreenResult> {
-  return screenBranch(history, compaction.covers, {
+  return runScreen(history.ledger, {
     ...owed,
     summary,
     kept: await keptMessages(history, compaction),
     context: await contextText(history, compaction.configuration),
     evidence: await describeEvidence(history, history.state.evidence),
-  });
+  }, await recallMessages(history, compaction.covers));
 }

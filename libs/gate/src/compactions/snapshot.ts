@@ -4,7 +4,7 @@ import type { RawJson } from '@palimpsest/json';
 import { Problem } from '@palimpsest/problem';
 import { type Caller, eventAt, PERMISSIONS, storedEvents, type Workspace } from '@palimpsest/runtime';
 import { versionFor } from '../contracts/in-force.js';
-import { contentOf, readMessages } from '../conversations/branch-messages.js';
+import { contentOf, recallMessages } from '../conversations/branch-messages.js';
 import { configurationAt, configured } from '../conversations/configuration.js';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import { configurationKey, qualificationFor } from '../runs/qualified.js';
@@ -53,7 +53,7 @@ export async function takeSnapshot(
           new Problem('conflict', violation.code, violation.message, { compaction: open }),
         );
       }
-      const messages = await readMessages(transaction, state.branch);
+      const messages = await recallMessages(transaction, state.branch);
       const cut = chooseCut(contentOf(messages), keep);
       if (summary && cut > 0 && cut !== messages.length - keep) {
         const message = `A summary of your own needs an exact cut, and keeping ${keep} messages would part a tool call from its result, or misplace thinking or a system message. The nearest cut keeps ${messages.length - cut}.`;

@@ -1,8 +1,8 @@
 import type { SourceMessage } from '@palimpsest/checks';
-import { type Message, rawBlocksOf, withBlocks } from '@palimpsest/claude';
+import { type Message, prepareForRequests, rawBlocksOf, withBlocks } from '@palimpsest/claude';
 import { type Branch, type ConversationState, holds, type Occurrence, type Span } from '@palimpsest/domain';
 import { requireHeap } from '@palimpsest/problem';
-import { bodyAt, bodyOf, type EventSource } from '@palimpsest/runtime';
+import { bodyAt, bodyOf, type EventSource, readOnce, recall, Yielder } from '@palimpsest/runtime';
 
 /** A branch that is read whole is held as text, parsed, and in a request, at up to two bytes a character. */
 const HEAP_BYTES_PER_CHARACTER = 6;
@@ -11,8 +11,6 @@ const HEAP_BYTES_PER_CHARACTER = 6;
 export interface History extends EventSource {
   revision: number;
   state: Pick<ConversationState, 'source' | 'unbound'>;
-  /** The branches that have been read, where the caller will ask for the same ones again. */
-  remembered?: Map<string, SourceMessage[]>;
 }
 
 /** The branch's messages in order, a few in memory at a time. */
@@ -24,19 +22,42 @@ export async function* branchMessages(history: History, branch: Branch): AsyncIt
   for (const span of branch.spans) yield* spanMessages(history, span);
 }
 
-export async function readMessages(history: History, branch: Branch): Promise<SourceMessage[]> {
-  const key = JSON.stringify(branch);
-  const known = history.remembered?.get(key);
-  if (known) return [...known];
+/** Returns a function to await during work on a whole branch. An append needs several turns of the event loop. */
+export function pauses(): () => Promise<void> {
+  const yielder = new Yielder(0.5);
+  return () => yielder.yieldIfDue();
+}
+
+export async function readMessages(
+  history: History,
+  branch: Branch,
+  prepare?: (message: Message) => Promise<void>,
+): Promise<SourceMessage[]> {
   const messages: SourceMessage[] = [];
   let characters = 0;
   for await (const each of branchMessages(history, branch)) {
     characters += each.message.text.length;
     requireHeap('So long a branch', characters * HEAP_BYTES_PER_CHARACTER);
+    await prepare?.(each.message);
     messages.push(each);
   }
-  history.remembered?.set(key, [...messages]);
   return messages;
+}
+
+/** Reads messages that the later steps of a compaction will need too, and readies them for its requests. */
+export function recallMessages(history: History, branch: Branch): Promise<readonly SourceMessage[]> {
+  const { summary, spans } = branch;
+  const { source, unbound } = history.state;
+  const pause = pauses();
+  const read = () => readMessages(history, branch, (message) => (prepareForRequests(message), pause()));
+  // Any later event of a transcript may extend a reply, so its messages are not kept for another step.
+  if (source !== 'api') return readOnce(history, JSON.stringify([summary, spans, history.revision]), read);
+  return recall(history, {
+    name: JSON.stringify(['messages', summary, spans, unbound]),
+    spans: summary === null ? spans : [[summary, summary], ...spans],
+    read,
+    charactersOf: (messages) => messages.reduce((sum, { message }) => sum + message.text.length, 0),
+  });
 }
 
 export const contentOf = (messages: readonly SourceMessage[]): Message[] =>

@@ -1,38 +1,47 @@
 import { classifyAttempt, instructionsToRestate, type Message, notOverridden } from '@palimpsest/claude';
 import {
+  type Body,
   type Branch,
   type Compaction,
   type ConversationState,
   type Examination,
   tailOf,
 } from '@palimpsest/domain';
+import type { RawJson } from '@palimpsest/json';
 import type { Ledger } from '@palimpsest/ledger';
-import { bodyAt, type EventSource } from '@palimpsest/runtime';
-import { contentOf, type History, readMessages } from './branch-messages.js';
+import { bodyAt, type EventSource, readOnce } from '@palimpsest/runtime';
+import { contentOf, type History, recallMessages } from './branch-messages.js';
 import { pendingInstructions } from './instructions.js';
 
 export type ConversationHistory = History & { state: ConversationState };
 /** A conversation, and the ledger that holds its contract. */
 export type HistoryInLedger = ConversationHistory & { ledger: Ledger };
 
-export async function answerAt(source: EventSource, revision: number) {
-  const body = await bodyAt<'compaction.attempted' | 'compaction.answered'>(source, revision);
+type AnswerType = 'compaction.attempted' | 'compaction.answered';
+
+export const answerAt = async (source: EventSource, revision: number) => answerIn(await bodyAt<AnswerType>(source, revision));
+
+function answerIn(body: RawJson<Body<AnswerType>>) {
   const { status, retryAfter } = body.value;
   return { status, retryAfter, response: body.get('response') };
 }
 
 /** The candidate as it would stand first on the branch: Claude's block or the app's message, exactly as it was given. */
-export async function candidateMessage(source: EventSource, attempt: number): Promise<Message> {
-  const supplied = (await bodyAt(source, attempt)).get('message');
+export const candidateMessage = (source: EventSource, attempt: number): Promise<Message> =>
+  readOnce(source, `candidate ${attempt}`, () => readCandidate(source, attempt));
+
+async function readCandidate(source: EventSource, attempt: number): Promise<Message> {
+  const body = await bodyAt<AnswerType>(source, attempt);
+  const supplied = body.get('message');
   if (supplied) return supplied as Message;
-  const classified = classifyAttempt(await answerAt(source, attempt));
+  const classified = classifyAttempt(answerIn(body));
   if (classified.outcome !== 'candidate')
     throw new Error(`The attempt at revision ${attempt} holds no candidate.`);
   return classified.message;
 }
 
 export const coveredMessages = async (history: History, { covers }: Examination): Promise<Message[]> =>
-  contentOf(await readMessages(history, covers));
+  contentOf(await recallMessages(history, covers));
 
 export const keptBranch = ({ state }: ConversationHistory, { covers, kept }: Examination): Branch =>
   kept ?? tailOf(state.branch, covers);
@@ -40,7 +49,7 @@ export const keptBranch = ({ state }: ConversationHistory, { covers, kept }: Exa
 export const keptMessages = async (
   history: ConversationHistory,
   compaction: Compaction,
-): Promise<Message[]> => contentOf(await readMessages(history, keptBranch(history, compaction)));
+): Promise<Message[]> => contentOf(await recallMessages(history, keptBranch(history, compaction)));
 
 /** Returns the branch that a commit of this attempt's candidate would make. */
 export const candidateBranch = async (

@@ -8,14 +8,14 @@ import {
   readCrossCheck,
 } from '@palimpsest/checks';
 import { summaryText } from '@palimpsest/claude';
-import { type Branch, type Examination, emptyBranch, type Occurrence } from '@palimpsest/domain';
+import { type Branch, cutOf, type Examination, emptyBranch, type Occurrence } from '@palimpsest/domain';
 import { branchMessages, type History } from '../conversations/branch-messages.js';
 import { contextText } from '../conversations/configuration.js';
 import { candidateMessage } from '../conversations/materials.js';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import type { Owed } from './owed.js';
 import type { CrossCheckQuestion } from './question.js';
-import { readSource } from './source.js';
+import { quotationsIn } from './source.js';
 
 /** The answer gives a passage for each item, and must fit its budget of tokens. */
 const MAX_ITEMS_A_REQUEST = 150;
@@ -29,7 +29,7 @@ const gistOf = ({ revision }: Examination): OwedItem => ({
 
 async function firstPiece(history: History, branch: Branch): Promise<Piece | undefined> {
   for await (const message of branchMessages(history, branch)) {
-    const piece = new Quotations([message]).pieces.find(({ origin }) => origin !== 'summary');
+    const piece = (await new Quotations(() => [message]).pieces()).find(({ origin }) => origin !== 'summary');
     if (piece) return piece;
   }
   return undefined;
@@ -68,13 +68,12 @@ export async function readCrossCheckAnswer(
   { owed, asksDifferences }: CrossCheckQuestion,
   text: string,
 ): Promise<CrossCheck> {
-  const { quotations, cut } = await readSource(transaction, compaction, tail);
   return readCrossCheck(text, {
     summary: summaryText(await candidateMessage(transaction, candidate)),
     owed,
     asksDifferences,
-    quotations,
-    cut,
+    quotations: quotationsIn(transaction, compaction, tail),
+    cut: cutOf(compaction.covers),
     context: await contextText(transaction, compaction.configuration),
   });
 }

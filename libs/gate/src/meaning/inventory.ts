@@ -15,7 +15,7 @@ import { describeFacts } from '../state/facts.js';
 import { recordInventory } from './extracted-facts.js';
 import { knownActions } from './owed.js';
 import type { InventoryQuestion } from './question.js';
-import { contractOf, readSource } from './source.js';
+import { contractOf, quotationsIn } from './source.js';
 
 /** Pins, and a summary whose source had its inventory, only repeat the record. Reading them again would let it drift. */
 function newPieces({ compactions }: ConversationState, since: number): (piece: Piece) => boolean {
@@ -40,7 +40,7 @@ export async function inventoryQuestion(
   const contract = await contractOf(transaction, compaction);
   const owed = factsFor(state, compaction).filter((fact) => isOwed(state, fact, Infinity));
   const known = await describeFacts(transaction, owed);
-  const { pieces } = (await readSource(transaction, compaction, tail)).quotations;
+  const pieces = await quotationsIn(transaction, compaction, tail).pieces();
   const firstNew = pieces.findIndex(newPieces(state, since));
   const actions = await knownActions(transaction, compaction);
   return {
@@ -66,9 +66,9 @@ export async function readInventoryAnswer(
   text: string,
 ): Promise<{ doubts: Doubt[]; record(answer: number): Promise<void> }> {
   const contract = await contractOf(transaction, compaction);
-  const inventory = readInventory(text, {
+  const inventory = await readInventory(text, {
     contract,
-    quotations: (await readSource(transaction, compaction, tail)).quotations,
+    quotations: quotationsIn(transaction, compaction, tail),
     isNew: newPieces(transaction.state, since),
     context: await contextText(transaction, compaction.configuration),
     known,

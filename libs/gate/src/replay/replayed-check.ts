@@ -7,7 +7,7 @@ import {
   type Treatment,
 } from '@palimpsest/checks';
 import { answerText, type BuiltRequest, stopReasonOf, summaryText } from '@palimpsest/claude';
-import { type Answer, checksOf, isCrossCheck } from '@palimpsest/domain';
+import { type Answer, checksOf, cutOf, isCrossCheck } from '@palimpsest/domain';
 import { bodyAt, eventAt, operator, PERMISSIONS, storedEvents, type Workspace } from '@palimpsest/runtime';
 import { questionRequest } from '../compactions/build-request.js';
 import { onCompaction, resolveCompaction } from '../compactions/on-compaction.js';
@@ -20,7 +20,7 @@ import { type Owed, readOwed } from '../meaning/owed.js';
 import type { CrossCheckQuestion, Question } from '../meaning/question.js';
 import { readRecall } from '../meaning/recall.js';
 import { hasFalseStatement } from '../meaning/repair.js';
-import { readSource } from '../meaning/source.js';
+import { quotationsIn, sourceMessages } from '../meaning/source.js';
 import { weigh, type Weighed } from '../meaning/weigh.js';
 
 /** What the checker made of a summary. With `error`, a request got no answer that could be read. */
@@ -55,10 +55,11 @@ export async function replayCheck(workspace: Workspace, id: string): Promise<Rep
   const events = storedEvents(ledger, target.stream);
   const { position = 0 } = (await eventAt(events, revision)).envelope;
   const { state } = await streams.readAt(target, position);
-  const history = { ...events, ledger, revision, state, remembered: new Map() };
+  const history = { ...events, ledger, revision, state };
   const tail = keptBranch(history, compaction);
   const owed = await readOwed(history, compaction);
-  const { messages, quotations, cut } = await readSource(history, compaction, tail);
+  const messages = await sourceMessages(history, compaction, tail);
+  const [quotations, cut] = [quotationsIn(history, compaction, tail), cutOf(compaction.covers)];
   const context = await contextText(history, compaction.configuration);
   const build = (question: Question) => questionRequest(history, compaction, { question, tail });
   const treatments: Treatment[] = [];
@@ -78,7 +79,7 @@ export async function replayCheck(workspace: Workspace, id: string): Promise<Rep
       return readOne(summary, { ...question, forbidsTools: true }, send, isRepeat);
     const reply = answerText(answer);
     if ('error' in reply) return { charges: [], missing: [], omitted: [], error: reply.error };
-    const found = readCrossCheck(reply.text, { ...question, summary, quotations, cut, context });
+    const found = await readCrossCheck(reply.text, { ...question, summary, quotations, cut, context });
     const weighed = weigh(found, question.owed);
     const problems = found.doubts.flatMap(({ detail, final }) => (final ? [] : detail));
     if (isRepeat || problems.length === 0 || weighed.charges.some(({ result }) => result === 'fail'))

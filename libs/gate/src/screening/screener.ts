@@ -8,9 +8,11 @@ const MOST_INLINE_CHARACTERS = 32 * 1024;
 const BATCH_CHARACTERS = 256 * 1024;
 const IDLE_MS = 5 * 60_000;
 
+type Source = Iterable<SourceMessage> | AsyncIterable<SourceMessage>;
+
 const screeners = new WeakMap<Ledger, Screener>();
 
-async function* inBatches(source: AsyncIterable<SourceMessage>): AsyncGenerator<SourceMessage[], undefined> {
+async function* inBatches(source: Source): AsyncGenerator<SourceMessage[], undefined> {
   let batch: SourceMessage[] = [];
   let characters = 0;
   for await (const each of source) {
@@ -41,7 +43,7 @@ const asSent = ({ message, ...place }: SourceMessage): SentMessage => ({ ...plac
 export async function runScreen(
   ledger: Ledger,
   options: ScreenOptions,
-  source: AsyncIterable<SourceMessage>,
+  source: Source,
 ): Promise<ScreenResult> {
   const batches = inBatches(source);
   const { value: first = [] } = await batches.next();

@@ -6,9 +6,8 @@ import type { Heads } from '../checkpoints/heads.js';
 import type { Envelope } from '../envelope.js';
 import type { StreamEvent, StreamSelection } from '../ledger.js';
 import { damagedBy } from '../problems.js';
+import { PAGE_BYTES, streamPages } from './stream-pages.js';
 
-/** A page ends once its bodies are this long, so that a reader holds little. */
-const PAGE_BYTES = 256 * 1024;
 /** An append needs several turns of the event loop, so a read gives way after this long, counting its caller's work. */
 const SLICE_MS = 0.5;
 
@@ -21,8 +20,7 @@ function parse({ envelope: bytes, leaf, position }: StoredEvent): Envelope {
   throw eventAltered(position);
 }
 
-async function checkedBody(stored: StoredEvent, envelope: Envelope): Promise<string | null> {
-  const body = stored.fetchBody ? await stored.fetchBody() : stored.body;
+function checkedBody(stored: StoredEvent, envelope: Envelope, body: Buffer | null): string | null {
   const finding = body && checkBody(envelope, stored.salt!, body);
   if (finding) throw damagedBy({ ...finding, position: stored.position, stream: envelope.stream });
   return body?.toString() ?? null;
@@ -52,7 +50,7 @@ export async function* readCheckedStream(
   }
   const missing = () =>
     damaged('event-dropped', `Revision ${due} of ${stream} is missing`, { stream, revision: due });
-  for await (const rows of log.streamEvents(stream, { from: due, to: end, bodies, defersLongBodies: true })) {
+  for await (const rows of streamPages(log, stream, { from: due, to: end, bodies })) {
     const proven: StreamEvent[] = [];
     for (const [at, stored] of rows.entries()) {
       if (performance.now() > sliceEnd) await giveWay();
@@ -78,7 +76,8 @@ export async function* readCheckedStream(
         [page, bytes] = [[], 0];
       }
       if (performance.now() > sliceEnd) await giveWay();
-      page.push({ envelope, body: stored ? await checkedBody(stored, envelope) : null, leaf });
+      const body = stored?.fetchBody ? await stored.fetchBody() : (stored?.body ?? null);
+      page.push({ envelope, body: stored ? checkedBody(stored, envelope, body) : null, leaf });
       bytes += page.at(-1)!.body?.length ?? 0;
     }
     yield page;

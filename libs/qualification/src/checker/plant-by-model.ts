@@ -31,13 +31,13 @@ export const plantingPrompt = (summary: string, faults: Fault[]): string =>
   ].join('\n\n');
 
 /** Makes the edits that code can vouch for: the passage is there, and its replacement is in neither the summary nor the source. */
-export function plantByModel(
+export async function plantByModel(
   reply: string,
   { summary, quotations }: { summary: string; quotations: Pick<Quotations, 'find'> },
   faults: Fault[],
-): Planted[] {
+): Promise<Planted[]> {
   const edits = answersIn(reply)?.value;
-  return faults.flatMap((fault): Planted | [] => {
+  const planted = await Promise.all(faults.map(async (fault): Promise<Planted | []> => {
     const passage = findIn(summary, textAt(edits, fault, 'find') ?? '');
     const replacement = textAt(edits, fault, 'replace')?.toWellFormed().trim();
     if (!passage || !replacement || summary.split(passage).length !== 2) return [];
@@ -47,8 +47,9 @@ export function plantByModel(
     const words = isAddition ? replacement.replace(passage, '') : replacement;
     // A replacement that only drops words, such as "not", is rightly found within the passage.
     const isShortened = !isAddition && replacement.length < passage.length && !findIn(replacement, passage);
-    const isNew = isShortened || (!findIn(summary, words) && !quotations.find(words));
+    const isNew = isShortened || (!findIn(summary, words) && !(await quotations.find(words)));
     const isSmall = passage.length <= LONGEST_PASSAGE && replacement.length <= 2 * LONGEST_PASSAGE;
     return isNew && isSmall && /[\p{L}\p{N}]/u.test(words) ? { fault, by: 'model', summary: edited } : [];
-  });
+  }));
+  return planted.flat();
 }

@@ -38,7 +38,7 @@ export async function testChecker(
   const left = wanted.filter((fault) => modelCanPlant(fault) && !plants.some((each) => each.fault === fault));
   if (left.length > 0) {
     const reply = answerText(await send(await check.ask(plantingPrompt(check.summary, left))));
-    if ('text' in reply) plants.push(...plantByModel(reply.text, check, left));
+    if ('text' in reply) plants.push(...(await plantByModel(reply.text, check, left)));
   }
   const untrue = plants.filter(({ fault }) => !fault.startsWith('dropped-'));
   plants.push(withInstruction(check.summary, untrue[turn % untrue.length], turn));

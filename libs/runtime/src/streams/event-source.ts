@@ -27,9 +27,12 @@ export interface Selection extends StreamSelection {
 /** One stream's events. A source that holds bodies in memory may give more than the selection asks for. */
 export interface EventSource {
   events(range: Selection): AsyncIterable<Recorded[]>;
+  /** Returns a digest of these revisions' stored rows, unless `events` would take some from elsewhere. */
+  digest?(range: { from: number; to: number }): Promise<string | undefined>;
 }
 
 export const storedEvents = (ledger: Ledger, stream: string): EventSource => ({
+  digest: (range) => ledger.digestStream(stream, range),
   async *events(range) {
     const { bodies = true, bodiesOf } = range;
     const lacksBody = ({ envelope, body }: LedgerEvent) => body === null && (bodiesOf?.(envelope) ?? true);

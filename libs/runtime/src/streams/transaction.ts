@@ -80,6 +80,11 @@ export class Transaction<State> implements EventSource {
     this.refusal = problem;
   }
 
+  async digest(range: { from: number; to: number }): Promise<string | undefined> {
+    await this.fold.appending;
+    return range.to <= this.fold.revision ? this.ledger.digestStream(this.stream, range) : undefined;
+  }
+
   async *events({ from = 0, to = Infinity, ...selection }: Selection): AsyncIterable<Recorded[]> {
     const stored = this.fold.revision;
     await this.fold.appending;

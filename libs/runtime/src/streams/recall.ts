@@ -1,0 +1,52 @@
+// A compaction reads the same long source at every step. Proving and parsing it is done once.
+import { HEAP_BYTES } from '@palimpsest/problem';
+import { LRUCache } from 'lru-cache';
+import type { EventSource } from './event-source.js';
+
+/** Content is held as text, parsed and encoded, at up to two bytes a character each. */
+const BYTES_PER_CHARACTER = 6;
+const MOST_BYTES = Math.min(HEAP_BYTES / 8, 128 * 2 ** 20);
+/** This is longer than a model takes to answer. */
+const KEPT_MS = 10 * 60_000;
+
+const kept = new LRUCache<string, object>({
+  max: 256,
+  maxSize: Math.floor(MOST_BYTES / BYTES_PER_CHARACTER),
+  ttl: KEPT_MS,
+  ttlAutopurge: true,
+});
+const readings = new WeakMap<EventSource, Map<string, Promise<unknown>>>();
+
+/** Reads something once for each source, which must therefore last no longer than one command or view. */
+export function readOnce<T>(source: EventSource, name: string, read: () => Promise<T>): Promise<T> {
+  const known = readings.get(source) ?? readings.set(source, new Map()).get(source)!;
+  if (!known.has(name)) known.set(name, read());
+  return known.get(name) as Promise<T>;
+}
+
+export interface Reading<T> {
+  /** It names all that the result depends on, other than the events. */
+  name: string;
+  /** The first and last revisions of each stretch that it reads. */
+  spans: readonly (readonly [number, number])[];
+  read(): Promise<T>;
+  charactersOf(result: T): number;
+}
+
+/**
+ * Returns the result of an earlier reading, if the store still holds the very rows that it was made from. Their
+ * digest is its key, so after an erasure or any damage the events are read again, and refused as ever.
+ */
+export function recall<T extends object>(source: EventSource, reading: Reading<T>): Promise<T> {
+  return readOnce(source, reading.name, async () => {
+    const digests: (string | undefined)[] = [];
+    for (const [from, to] of reading.spans) digests.push(await source.digest?.({ from, to }));
+    if (digests.length === 0 || digests.includes(undefined)) return reading.read();
+    const key = `${reading.name} ${digests.join()}`;
+    const known = kept.get(key) as T | undefined;
+    if (known) return known;
+    const result = await reading.read();
+    kept.set(key, result, { size: reading.charactersOf(result) + key.length });
+    return result;
+  });
+}
