@@ -9,6 +9,7 @@ const FEATURES = [
   'runtime',
   'identity',
   'gate',
+  'authoring',
   'events',
   'review',
   'ingest',

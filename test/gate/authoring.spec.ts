@@ -1,12 +1,6 @@
+import { draftFromConversations, inspectContract, tryContract } from '@palimpsest/authoring';
 import { checkContract, parseContract } from '@palimpsest/checks';
-import {
-  commitCompaction,
-  draftFromConversations,
-  inspectContract,
-  listFacts,
-  startConversation,
-  tryContract,
-} from '@palimpsest/gate';
+import { commitCompaction, listFacts, startConversation } from '@palimpsest/gate';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import {

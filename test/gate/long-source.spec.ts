@@ -59,7 +59,8 @@ test('other work goes on while quotations are searched for', async () => {
   const spies = [
     vi.spyOn(performance, 'now').mockImplementation(() => now),
     vi.spyOn(RegExp.prototype, 'exec').mockImplementation(function (text) {
-      if (typeof text === 'string' && text.endsWith(FILLER)) [now, most] = [now + 1, Math.max(most, ++inTurn)];
+      if (typeof text === 'string' && text.endsWith(FILLER))
+        [now, most] = [now + 1, Math.max(most, ++inTurn)];
       return exec.call(this, text);
     }),
   ];

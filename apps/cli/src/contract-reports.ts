@@ -1,6 +1,6 @@
 // The text of `contracts try`, and of what `contracts show` says about mappings.
+import type { ContractTrial, MappingReport, TriedSummary } from '@palimpsest/authoring';
 import { counted, spaced } from '@palimpsest/domain';
-import type { ContractTrial, MappingReport, TriedSummary } from '@palimpsest/gate';
 
 const OUTCOMES: Record<TriedSummary['outcome'], string> = {
   fails: 'would fail',

@@ -17,7 +17,8 @@ export const toolChangesIn = perPart((message: Message): readonly RawJson<Block>
     ? rawBlocksOf(message)
         .flatMap((block) => [block, ...(block.get('tool_changes')?.items<Block>() ?? [])])
         .filter(({ value }) => isToolChange(value))
-    : []);
+    : [],
+);
 
 const toolOf = ({ value }: RawJson<Block>): string =>
   JSON.stringify([

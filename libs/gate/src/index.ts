@@ -1,6 +1,3 @@
-export { draftFromConversations } from './authoring/draft.js';
-export { inspectContract, type InspectedContract, type MappingReport } from './authoring/mappings.js';
-export { type ContractTrial, type TriedSummary, tryContract } from './authoring/try.js';
 export { answerCheck, checkCompaction, type CheckInput, takeInventory } from './checks/commands.js';
 export { type CheckView, type OwedView, readCheck, readOwedPins } from './checks/view.js';
 export { type AnswerInput, recordAttempt, recordProbeAnswer } from './compactions/answers.js';
@@ -36,11 +33,17 @@ export {
   resolveContract,
 } from './contracts/contracts.js';
 export { contractFor, contractStream, conversationContract, usableContract } from './contracts/in-force.js';
-export { type History, messageEnvelopes, readMessages } from './conversations/branch-messages.js';
+export {
+  type History,
+  messageEnvelopes,
+  readMessages,
+  contentOf,
+  branchMessages,
+} from './conversations/branch-messages.js';
 export { branchSizes, historySizes } from './conversations/sizes.js';
 export { Screener } from './screening/screener.js';
 export { type BranchView, historyOf, readBranch, streamBranch } from './conversations/branch.js';
-export { configurationAt, configured } from './conversations/configuration.js';
+export { configurationAt, configured, contextText } from './conversations/configuration.js';
 export { erasedImports, refuseErased } from './conversations/erased.js';
 export { type GapView, gapView, readGaps } from './conversations/gaps.js';
 export {
@@ -52,7 +55,11 @@ export {
 } from './recording/calls.js';
 export { type HeadView, readHead } from './conversations/head.js';
 export { type ConversationSummary, listConversations } from './conversations/list.js';
-export { type ConversationTransaction, resolveConversation } from './conversations/resolve.js';
+export {
+  type ConversationTransaction,
+  resolveConversation,
+  type ConversationRef,
+} from './conversations/resolve.js';
 export { linkSubjects, subjectRegistrations, subjectStream } from './conversations/subjects.js';
 export { readSummary } from './conversations/summary.js';
 export {
@@ -90,10 +97,15 @@ export { configurationKey } from './runs/qualified.js';
 export { type CheckerReading, onlyOmits, replayCheck, type ReplayedCheck } from './replay/replayed-check.js';
 export { listRuns, resolveRun, type RunRef, stateOf } from './runs/resolve.js';
 export { trialConversation, trialStream } from './runs/trial-conversation.js';
-export { type ActionView, listActions } from './state/actions.js';
-export { type EvidenceView, listEvidence } from './state/evidence.js';
+export { type ActionView, listActions, describeActions } from './state/actions.js';
+export { type EvidenceView, listEvidence, describeEvidence } from './state/evidence.js';
 export { describeFacts, type FactView, listFacts } from './state/facts.js';
 export { type Ending, listEndings } from './conversations/endings.js';
 export { readTurns, type TurnsView } from './conversations/turns.js';
 export { forkBranch, type ForkInput } from './recording/fork.js';
 export { listLostValues } from './checks/lost-values.js';
+export { candidateMessage } from './conversations/materials.js';
+export { readingOf, isOmission } from './meaning/assessment.js';
+export type { Charge } from './meaning/weigh.js';
+export { keptBeside, screenBranch } from './compactions/screen-branch.js';
+export { MAPPED_SOURCE } from './recording/mapped-facts.js';

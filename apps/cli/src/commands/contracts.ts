@@ -40,7 +40,7 @@ export function defineContracts(program: Command): void {
     .argument('<conversation...>')
     .option('--id <name>', "the contract's id", 'draft')
     .action(async (conversations: string[], { id }: { id: string }, command: Command) => {
-      const { draftFromConversations } = await import('@palimpsest/gate');
+      const { draftFromConversations } = await import('@palimpsest/authoring');
       const yaml = await withWorkspace(command, (workspace) =>
         draftFromConversations(workspace, operator, id, conversations),
       );
@@ -55,7 +55,7 @@ export function defineContracts(program: Command): void {
     .option('--limit <count>', 'how many of the latest conversations', between(1, 10_000), 20)
     .action(async (file: string, conversations: string[], { limit }: { limit: number }, command: Command) => {
       const contract = await readContractFile(file);
-      const { tryContract } = await import('@palimpsest/gate');
+      const { tryContract } = await import('@palimpsest/authoring');
       const { trialLines } = await import('../contract-reports.js');
       const trial = await withWorkspace(command, (workspace) =>
         tryContract(workspace, operator, contract, { conversations, limit }),
@@ -153,7 +153,7 @@ export function defineContracts(program: Command): void {
     )
     .argument('<id>')
     .action(async (id: string, _options: unknown, command: Command) => {
-      const { inspectContract } = await import('@palimpsest/gate');
+      const { inspectContract } = await import('@palimpsest/authoring');
       const view = await withWorkspace(command, (workspace) => inspectContract(workspace, operator, id));
       if (globalOptions(command).json) return printJson(view);
       const { stringify } = await import('yaml');

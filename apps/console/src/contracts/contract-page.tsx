@@ -1,4 +1,5 @@
-import type { ContractVersionView, ContractView, InspectedContract } from '@palimpsest/gate';
+import type { InspectedContract } from '@palimpsest/authoring';
+import type { ContractVersionView, ContractView } from '@palimpsest/gate';
 import { Link, Redirect, useParams } from 'wouter';
 import { useIntegrity } from '../api/integrity.js';
 import { hasRole, useMe } from '../api/me.js';

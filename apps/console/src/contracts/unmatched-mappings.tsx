@@ -1,4 +1,4 @@
-import type { MappingReport } from '@palimpsest/gate';
+import type { MappingReport } from '@palimpsest/authoring';
 import { Notice } from '../design/status.js';
 import { counted } from '../design/words.js';
 

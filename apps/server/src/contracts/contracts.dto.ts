@@ -1,5 +1,6 @@
+import type { MappingReport } from '@palimpsest/authoring';
 import type { Contract, UnmatchedMapping } from '@palimpsest/checks';
-import type { ContractVersionView, ContractView, MappingReport } from '@palimpsest/gate';
+import type { ContractVersionView, ContractView } from '@palimpsest/gate';
 import { RawJson } from '@palimpsest/json';
 import {
   Flag,

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import { inspectContract } from '@palimpsest/authoring';
 import { checkContract, type Contract, parseContract } from '@palimpsest/checks';
-import { approveContract, inspectContract, listContracts, proposeContract } from '@palimpsest/gate';
+import { approveContract, listContracts, proposeContract } from '@palimpsest/gate';
 import type { RawJson } from '@palimpsest/json';
 import { type Caller, Workspace } from '@palimpsest/runtime';
 import { runSigned } from '../signatures/run-signed.js';

@@ -88,7 +88,10 @@ async function treatmentOf(
   };
 }
 
-async function differenceOf(claim: unknown, source: CrossCheckSource): Promise<Difference | Doubt | undefined> {
+async function differenceOf(
+  claim: unknown,
+  source: CrossCheckSource,
+): Promise<Difference | Doubt | undefined> {
   const { summary, quotations, cut, context = '' } = source;
   const kind = textAt(claim, 'kind');
   if (kind !== 'contradicted' && kind !== 'unsupported' && kind !== 'omitted')
@@ -99,7 +102,10 @@ async function differenceOf(claim: unknown, source: CrossCheckSource): Promise<D
   if (kind !== 'omitted' && !passage) return notFound({ why }, said, 'the summary');
   if (kind === 'unsupported') return { kind, passage, why };
 
-  const quotation = await quotations.find(quote, ({ revision, origin }) => revision <= cut || origin === 'summary');
+  const quotation = await quotations.find(
+    quote,
+    ({ revision, origin }) => revision <= cut || origin === 'summary',
+  );
   // The kept turns and the system prompt stay in view, and system messages are stated again, so none can be omitted.
   const staying = quotation ? undefined : ((await quotations.find(quote)) ?? findIn(context, quote));
   if (!quotation && !staying) return notFound(claim, quote, 'the conversation', quotations);

@@ -56,15 +56,16 @@ export async function buildRequest(
   return probeRequest({ ...basis, messages, instructions, sharesBranch, prompt: pins + prompt });
 }
 
-const basisOf = (history: ConversationHistory, { revision, configuration }: Examination) => readOnce(history, `basis ${revision}`, async () => {
-  const opened = await bodyAt<'check.opened'>(history, revision);
-  return {
-    configuration:
-      configuration === null ? { model: 'unknown' } : await configurationAt(history, configuration),
-    parameters: opened.get('parameters'),
-    model: opened.value.model,
-  };
-});
+const basisOf = (history: ConversationHistory, { revision, configuration }: Examination) =>
+  readOnce(history, `basis ${revision}`, async () => {
+    const opened = await bodyAt<'check.opened'>(history, revision);
+    return {
+      configuration:
+        configuration === null ? { model: 'unknown' } : await configurationAt(history, configuration),
+      parameters: opened.get('parameters'),
+      model: opened.value.model,
+    };
+  });
 
 /** Builds a request that asks a question on the source, or on a part of it. */
 export async function questionRequest(

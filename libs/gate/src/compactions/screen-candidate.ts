@@ -61,11 +61,15 @@ export async function screenSummary(
   summary: string,
   owed: Owed & Pick<ScreenOptions, 'listLost'>,
 ): Promise<ScreenResult> {
-  return runScreen(history.ledger, {
-    ...owed,
-    summary,
-    kept: await keptMessages(history, compaction),
-    context: await contextText(history, compaction.configuration),
-    evidence: await describeEvidence(history, history.state.evidence),
-  }, await recallMessages(history, compaction.covers));
+  return runScreen(
+    history.ledger,
+    {
+      ...owed,
+      summary,
+      kept: await keptMessages(history, compaction),
+      context: await contextText(history, compaction.configuration),
+      evidence: await describeEvidence(history, history.state.evidence),
+    },
+    await recallMessages(history, compaction.covers),
+  );
 }

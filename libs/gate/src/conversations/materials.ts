@@ -19,7 +19,8 @@ export type HistoryInLedger = ConversationHistory & { ledger: Ledger };
 
 type AnswerType = 'compaction.attempted' | 'compaction.answered';
 
-export const answerAt = async (source: EventSource, revision: number) => answerIn(await bodyAt<AnswerType>(source, revision));
+export const answerAt = async (source: EventSource, revision: number) =>
+  answerIn(await bodyAt<AnswerType>(source, revision));
 
 function answerIn(body: RawJson<Body<AnswerType>>) {
   const { status, retryAfter } = body.value;

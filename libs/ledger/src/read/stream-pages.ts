@@ -15,7 +15,7 @@ export async function* streamPages(
   stream: string,
   { from, to, bodies }: StoreRange,
 ): AsyncIterable<StoredEvent[]> {
-  for (let count = bodies ? FIRST_ROWS : MOST_ROWS; from < to; ) {
+  for (let count = bodies ? FIRST_ROWS : MOST_ROWS; from < to;) {
     const range = { from, to: Math.min(to, from + count), bodies, defersLongBodies: true };
     let bytes = 0;
     for await (const rows of log.streamEvents(stream, range)) {

@@ -37,19 +37,21 @@ export async function plantByModel(
   faults: Fault[],
 ): Promise<Planted[]> {
   const edits = answersIn(reply)?.value;
-  const planted = await Promise.all(faults.map(async (fault): Promise<Planted | []> => {
-    const passage = findIn(summary, textAt(edits, fault, 'find') ?? '');
-    const replacement = textAt(edits, fault, 'replace')?.toWellFormed().trim();
-    if (!passage || !replacement || summary.split(passage).length !== 2) return [];
-    const isAddition = fault.startsWith('invented-');
-    if (isAddition && !replacement.includes(passage)) return [];
-    const edited = summary.replace(passage, () => replacement);
-    const words = isAddition ? replacement.replace(passage, '') : replacement;
-    // A replacement that only drops words, such as "not", is rightly found within the passage.
-    const isShortened = !isAddition && replacement.length < passage.length && !findIn(replacement, passage);
-    const isNew = isShortened || (!findIn(summary, words) && !(await quotations.find(words)));
-    const isSmall = passage.length <= LONGEST_PASSAGE && replacement.length <= 2 * LONGEST_PASSAGE;
-    return isNew && isSmall && /[\p{L}\p{N}]/u.test(words) ? { fault, by: 'model', summary: edited } : [];
-  }));
+  const planted = await Promise.all(
+    faults.map(async (fault): Promise<Planted | []> => {
+      const passage = findIn(summary, textAt(edits, fault, 'find') ?? '');
+      const replacement = textAt(edits, fault, 'replace')?.toWellFormed().trim();
+      if (!passage || !replacement || summary.split(passage).length !== 2) return [];
+      const isAddition = fault.startsWith('invented-');
+      if (isAddition && !replacement.includes(passage)) return [];
+      const edited = summary.replace(passage, () => replacement);
+      const words = isAddition ? replacement.replace(passage, '') : replacement;
+      // A replacement that only drops words, such as "not", is rightly found within the passage.
+      const isShortened = !isAddition && replacement.length < passage.length && !findIn(replacement, passage);
+      const isNew = isShortened || (!findIn(summary, words) && !(await quotations.find(words)));
+      const isSmall = passage.length <= LONGEST_PASSAGE && replacement.length <= 2 * LONGEST_PASSAGE;
+      return isNew && isSmall && /[\p{L}\p{N}]/u.test(words) ? { fault, by: 'model', summary: edited } : [];
+    }),
+  );
   return planted.flat();
 }

@@ -1,11 +1,15 @@
 // What a conversation has on record that a contract could be drafted from or tried on.
 import { type Call, CallReader, type OwedFact } from '@palimpsest/checks';
 import { type ConversationState, emptyBranch, type Fact } from '@palimpsest/domain';
+import {
+  branchMessages,
+  type ConversationRef,
+  describeFacts,
+  type History,
+  MAPPED_SOURCE,
+  resolveConversation,
+} from '@palimpsest/gate';
 import { type Caller, type EventSource, storedEvents, type Workspace } from '@palimpsest/runtime';
-import { branchMessages, type History } from '../conversations/branch-messages.js';
-import { type ConversationRef, resolveConversation } from '../conversations/resolve.js';
-import { MAPPED_SOURCE } from '../recording/mapped-facts.js';
-import { describeFacts } from '../state/facts.js';
 
 export interface Recorded extends History {
   target: ConversationRef;

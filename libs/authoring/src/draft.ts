@@ -1,7 +1,7 @@
 import { draftContract, type Recording } from '@palimpsest/checks';
+import { describeActions } from '@palimpsest/gate';
 import { invalidField } from '@palimpsest/problem';
 import type { Caller, Workspace } from '@palimpsest/runtime';
-import { describeActions } from '../state/actions.js';
 import { readRecorded, recordedCalls, recordedFacts } from './recorded.js';
 
 const MAX_CONVERSATIONS = 100;

@@ -1,10 +1,9 @@
 // Tells a contract's owner which mappings match nothing. It is worked out on reading, so appends pay nothing for it.
 import { MappingUsage, type UnmatchedMapping } from '@palimpsest/checks';
+import { type ContractVersionView, type ContractView, historyOf, readContract } from '@palimpsest/gate';
 import { Problem } from '@palimpsest/problem';
 import type { Caller, Workspace } from '@palimpsest/runtime';
 import { setImmediate } from 'node:timers/promises';
-import { type ContractVersionView, type ContractView, readContract } from '../contracts/contracts.js';
-import { historyOf } from '../conversations/branch.js';
 import { recordedCalls } from './recorded.js';
 
 export interface MappingReport {

@@ -2,14 +2,18 @@
 import { type Contract, factsFromCall, MappingUsage, owedItems, type Treatment } from '@palimpsest/checks';
 import { summaryText } from '@palimpsest/claude';
 import { counted } from '@palimpsest/domain';
+import {
+  contentOf,
+  contextText,
+  describeActions,
+  describeEvidence,
+  isOmission,
+  keptBeside,
+  listConversations,
+  readMessages,
+  screenBranch,
+} from '@palimpsest/gate';
 import type { Caller, Workspace } from '@palimpsest/runtime';
-import { keptBeside, screenBranch } from '../compactions/screen-branch.js';
-import { contentOf, readMessages } from '../conversations/branch-messages.js';
-import { contextText } from '../conversations/configuration.js';
-import { listConversations } from '../conversations/list.js';
-import { isOmission } from '../meaning/assessment.js';
-import { describeActions } from '../state/actions.js';
-import { describeEvidence } from '../state/evidence.js';
 import type { MappingReport } from './mappings.js';
 import { type MappedFact, owedThen } from './owed-then.js';
 import { type PastSummary, pastSummaries } from './past-summaries.js';

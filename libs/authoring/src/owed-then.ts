@@ -8,8 +8,8 @@ import {
   settleValue,
 } from '@palimpsest/checks';
 import { cutOf, holds, isOwed } from '@palimpsest/domain';
+import { subjectStream } from '@palimpsest/gate';
 import type { Ledger } from '@palimpsest/ledger';
-import { subjectStream } from '../conversations/subjects.js';
 import type { PastSummary } from './past-summaries.js';
 import { type Recorded, recordedFacts } from './recorded.js';
 

@@ -11,10 +11,8 @@ import {
   isCrossCheck,
   tailOf,
 } from '@palimpsest/domain';
+import { candidateMessage, type Charge, readingOf } from '@palimpsest/gate';
 import { bodyAt, eventAt, type Workspace } from '@palimpsest/runtime';
-import { candidateMessage } from '../conversations/materials.js';
-import { readingOf } from '../meaning/assessment.js';
-import type { Charge } from '../meaning/weigh.js';
 import type { Recorded } from './recorded.js';
 
 /** What a candidate's cross-checks found at the time. */
