@@ -1,5 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { delimiter } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { Parser } from 'n3';
 import { TestRunner } from 'vitest';
 import { slow } from './tiers.js';
@@ -23,6 +24,13 @@ export function findPython(...modules) {
 /** Runs Python and returns what it printed. If it fails, the error holds its stderr. */
 export const runPython = (python, args, input = '') =>
   execFileSync(python, args, { encoding: 'utf8', maxBuffer: 2 ** 28, input, stdio: 'pipe' });
+
+/** Builds a project's wheel in an empty folder, and installs it in `site` there. */
+export function installWheel(python, project, folder) {
+  runPython(python, ['-m', 'build', '--wheel', '--no-isolation', '--outdir', folder, project]);
+  const [wheel, site] = [join(folder, readdirSync(folder)[0]), join(folder, 'site')];
+  runPython(python, ['-m', 'pip', 'install', '--no-index', '--no-deps', '--target', site, wheel]);
+}
 
 const RDF_XML_TO_N_TRIPLES = `
 import rdflib, sys

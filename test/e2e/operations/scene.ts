@@ -10,6 +10,7 @@ import { cpSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { signHead } from '../../../libs/ledger/src/checkpoints/head.js';
 import { collect } from '../../support/appends.js';
+import { withSecondVerifier } from '../../support/second-verifier.js';
 import { scratchServer } from '../../support/server.js';
 
 export const codes = (list) => list.map(({ code }) => code);
@@ -51,7 +52,7 @@ export async function scene(options = {}) {
       await writeFileAtomically(file, {}, (output) =>
         exportPacket(server.workspace, operator, { conversations: ['case'], ...request }, output),
       );
-      return Object.assign((trust) => verifyPacket(file, trust), { file });
+      return Object.assign((trust) => withSecondVerifier(verifyPacket)(file, trust), { file });
     },
 
     /** Stops the server and loses its data, runs `work`, and starts it again. */

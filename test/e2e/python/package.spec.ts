@@ -3,7 +3,7 @@
  * @module-tag slow
  */
 import { execFile } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { once } from 'node:events';
 import { tmpdir } from 'node:os';
@@ -11,7 +11,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { BETAS } from '../../support/claude/server.js';
-import { findPython, runPython } from '../../support/python.js';
+import { findPython, installWheel } from '../../support/python.js';
 import {
   agentReply,
   expectGatedExample,
@@ -80,18 +80,7 @@ async function unreliable({ connection }) {
 describe.skipIf(!python)('the Python package', () => {
   beforeAll(() => {
     folder = mkdtempSync(join(tmpdir(), 'palimpsest-wheel-'));
-    runPython(python, ['-m', 'build', '--wheel', '--no-isolation', '--outdir', folder, 'clients/python']);
-    const wheel = join(folder, readdirSync(folder)[0]);
-    runPython(python, [
-      '-m',
-      'pip',
-      'install',
-      '--no-index',
-      '--no-deps',
-      '--target',
-      join(folder, 'site'),
-      wheel,
-    ]);
+    installWheel(python, 'clients/python', folder);
   }, 120_000);
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
