@@ -1,18 +1,14 @@
 import { formatAnswer } from '@palimpsest/checks';
-import { stringify } from '@palimpsest/json';
 import { SQLITE_FILE } from '@palimpsest/ledger';
 import Database from 'better-sqlite3';
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { literalAnswer, scriptedSummary, textAnswer } from '../support/scripted.js';
-import { inScratchFolder, ledgerIn } from './command.js';
+import { inScratchFolder } from './command.js';
 import { atLeast, type Result, sideBySide } from './measure.js';
 import { prose } from './memory/content.js';
-import { withServer } from './scale/server.js';
+import { buildRelease, RELEASE, withApp } from './release.js';
 
-const RELEASE = '767b216';
-const PASSWORD = 'a password for benchmarks only';
 const [CHARACTERS, TURNS, CASES] = [600_000, 200, 100];
 
 const FIELDS = {
@@ -43,17 +39,6 @@ const messages = Array.from({ length: TURNS }, (_, at) => ({
   content: at % 2 ? prose(at, (2 * CHARACTERS) / TURNS) : `Take in this case: ${lines[at / 2]}`,
 }));
 
-/** Builds the release from this repository's history, on today's packages. Returns its command. */
-function buildRelease(folder: string): string {
-  mkdirSync(folder);
-  execFileSync('tar', ['-x', '-C', folder], {
-    input: execFileSync('git', ['archive', RELEASE], { maxBuffer: 2 ** 30 }),
-  });
-  symlinkSync(resolve('node_modules'), join(folder, 'node_modules'));
-  execFileSync(process.execPath, ['scripts/build.js'], { cwd: folder, stdio: ['ignore', 2, 2] });
-  return join(folder, 'dist/palimpsest.js');
-}
-
 /** Returns the milliseconds of CPU that a process, its threads and its children have had. Only Linux says this. */
 function cpuOf(pid: number | string): number {
   return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => {
@@ -75,59 +60,31 @@ function withGate<T>(
   folder: string,
   work: (round: () => Promise<number>) => Promise<T>,
 ): Promise<T> {
-  const cli = (line: string) =>
-    execFileSync(process.execPath, [command, ...line.split(' '), '--json'], {
-      env: ledgerIn(folder),
-      input: PASSWORD,
-      encoding: 'utf8',
-      stdio: 'pipe',
-    });
-  const app = JSON.parse(cli('tokens create --role app --name agent')).token;
-  cli('users create owner --role validation-owner --password-stdin');
-  const owner = JSON.parse(cli('tokens create --role validation-owner --name owner --user owner')).token;
-
-  return withServer(
-    folder,
-    async (url, pid) => {
-      async function post(path: string, body: object, token = app) {
-        const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-        const reply = await fetch(url + path, { method: 'POST', headers, body: stringify(body) });
-        if (!reply.ok) throw new Error(`${path} gave ${await reply.text()}`);
-        return reply.json();
-      }
-      // The labels are taken from the store, so that fetching them is not counted as the gate's work.
-      const store = new Database(join(folder, 'data', SQLITE_FILE), { readonly: true });
-      const bodyAt = store
-        .prepare(
-          'SELECT body FROM log_events JOIN log_bodies USING (position) WHERE stream = ? AND revision = ?',
-        )
-        .pluck();
-      function answer(conversation: string, next) {
-        if (next.kind === 'summary') return scriptedSummary(lines.join('\n'));
-        const { probe } = JSON.parse(String(bodyAt.get(conversation, next.issued)));
-        return probe ? textAnswer(formatAnswer(probe, ({ expected }) => expected)) : literalAnswer(next);
-      }
-      const { digest } = await post('/v1/contracts', { contract: CONTRACT });
-      await post('/v1/contracts/intake/approvals', { digest, password: PASSWORD }, owner);
-
-      return work(async () => {
-        const { id } = await post('/v1/conversations', {
-          contract: 'intake',
-          configuration: { model: 'claude-sonnet-5-5' },
-        });
-        await post(`/v1/conversations/${id}/messages`, { messages });
-        await post(`/v1/conversations/${id}/facts`, { facts: cases.flat() });
-        const before = cpuOf(pid);
-        let view = await post(`/v1/conversations/${id}/compactions`, {});
-        while (view.next.postTo)
-          view = await post(view.next.postTo, view.next.request ? answer(view.conversation, view.next) : {});
-        if (view.state !== 'committed') throw new Error(`The round ended as ${JSON.stringify(view.next)}`);
-        return cpuOf(pid) - before;
-      }).finally(() => store.close());
-    },
-    {},
-    command,
-  );
+  return withApp(command, folder, CONTRACT, ({ pid, post, compact }) => {
+    // The labels are taken from the store, so that fetching them is not counted as the gate's work.
+    const store = new Database(join(folder, 'data', SQLITE_FILE), { readonly: true });
+    const bodyAt = store
+      .prepare(
+        'SELECT body FROM log_events JOIN log_bodies USING (position) WHERE stream = ? AND revision = ?',
+      )
+      .pluck();
+    function answer(conversation: string, next) {
+      if (next.kind === 'summary') return scriptedSummary(lines.join('\n'));
+      const { probe } = JSON.parse(String(bodyAt.get(conversation, next.issued)));
+      return probe ? textAnswer(formatAnswer(probe, ({ expected }) => expected)) : literalAnswer(next);
+    }
+    return work(async () => {
+      const { id } = await post('/v1/conversations', {
+        contract: 'intake',
+        configuration: { model: 'claude-sonnet-5-5' },
+      });
+      await post(`/v1/conversations/${id}/messages`, { messages });
+      await post(`/v1/conversations/${id}/facts`, { facts: cases.flat() });
+      const before = cpuOf(pid);
+      await compact(id, answer);
+      return cpuOf(pid) - before;
+    }).finally(() => store.close());
+  });
 }
 
 export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
