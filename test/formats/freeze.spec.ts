@@ -18,6 +18,7 @@ import { EVENT_TYPES, typesIn } from './catalogue.js';
 import * as custody from './custody.js';
 import { marksLacking, recordControls, recordGaps, recordOwnSummaries, recordRepairs } from './meaning.js';
 import { branchesOf, envelopesOf, graphsOf } from './observe.js';
+import { recordOwnSignatures } from './passkeys.js';
 
 // `npm run freeze` names a new folder here, to keep what this test makes.
 const target = process.env.PALIMPSEST_FREEZE;
@@ -53,6 +54,7 @@ test.skipIf(!hasOpenssl)(
     const person = await custody.recordAccounts(scene);
     await cases.recordContracts(scene);
     await cases.recordSignedCase(scene);
+    const passkeys = await recordOwnSignatures(scene);
     await cases.recordSampledCase(scene);
     await cases.recordEscalation(scene);
     await recordRepairs(scene);
@@ -88,6 +90,7 @@ test.skipIf(!hasOpenssl)(
       frozenAt: new Date().toISOString(),
       key,
       tsaCa,
+      passkeys,
       checkpoint: (await ledger.checkpoint()).note,
       testOnly: { ...person, token: scene.app.token },
       receipt,
@@ -99,7 +102,7 @@ test.skipIf(!hasOpenssl)(
     expect(typesIn(await envelopesOf(ledger))).toEqual(EVENT_TYPES);
     expect(marksLacking(await envelopesOf(ledger))).toEqual([]);
     await server.stop();
-    const { findings, counts } = await verifyLedger(server.folders, { key, tsaCa });
+    const { findings, counts } = await verifyLedger(server.folders, { key, tsaCa, passkeys });
     expect(findings).toEqual([]);
     if (!target) return;
 

@@ -50,6 +50,20 @@ describe.each(FROZEN)('format $version', ({ path, expected, copyLedger }) => {
       expect(await verifyPacket(path(name), { key, tsaCa })).toMatchObject({ ...stamped, counts: held });
   });
 
+  test("its signatures are made with the signers' passkeys that it was frozen with", async () => {
+    const { passkeys = [] } = expected;
+    const results = [
+      verifyLedger(copyLedger(), { key, passkeys }),
+      verifyPacket(path('packet.zip'), { passkeys }),
+    ];
+    for (const { findings, signatures } of await Promise.all(results)) {
+      expect(findings).toEqual([]);
+      expect(signatures.filter(({ trusted }) => trusted).map(({ passkey }) => passkey.fingerprint)).toEqual(
+        passkeys,
+      );
+    }
+  });
+
   test('they verify in another locale and time zone, without the keys', () => {
     const cli = spawningCli();
     Object.assign(cli.env, { LC_ALL: 'tr_TR.UTF-8', TZ: 'Pacific/Chatham' });

@@ -182,6 +182,9 @@ const AUTHORITY: { [T in EventType]: Check<T> } = {
     setupViolation(event, actor) ?? sinceRules2(roleInAnyScope(CONFIRMERS))(event, actor),
   'account.authenticator-enrolled': sinceRules2(ownAccountOr(ledgerOnly)),
   'account.identity-linked': sinceRules2(ownAccountOr(ledgerOnly)),
+  'account.passkey-enrolled': ownAccountOr(ledgerOnly),
+  'account.passkey-confirmed': roleInAnyScope(CONFIRMERS),
+  'account.passkey-removed': ownAccountOr(roleInAnyScope(ADMINS)),
   'role.requested': sinceRules2((event, actor) => role(ADMINS, event.meta.scope)(event, actor)),
   'role.granted': sinceRules2(
     (event, actor) =>

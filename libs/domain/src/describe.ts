@@ -163,6 +163,11 @@ const DESCRIBERS: { [T in EventType]: Describer<T> } = {
       ? 'Damage was met while reading the ledger'
       : `Integrity check of ${counted(meta.size, 'event')} ${outcome}`,
   'account.authenticator-enrolled': () => 'Authenticator enrolled',
+  'account.passkey-enrolled': ({ meta }) =>
+    `Passkey ${meta.fingerprint} enrolled, to wait for a second person`,
+  'account.passkey-confirmed': (_, { fingerprint }) => `Passkey${suffix(' ', fingerprint)} confirmed`,
+  'account.passkey-removed': (_, { fingerprint, reason }) =>
+    `Passkey${suffix(' ', fingerprint)} removed${suffix(': ', reason)}`,
   'account.identity-linked': (_, { issuer }) => `Identity linked${suffix(' at ', issuer)}`,
   'authentication.configured': ({ meta }) =>
     `Authenticators made ${meta.totpRequired ? 'required' : 'optional'}`,

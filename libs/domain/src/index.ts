@@ -14,8 +14,28 @@ export {
   type RoleGrant,
   signsWith,
 } from './access/account.js';
+export { assertionFault, challengeOf, signedBodyDigest } from './access/assertion.js';
+export {
+  fingerprintOf,
+  groupedFingerprint,
+  methodViolation,
+  type Passkey,
+  passkeyAt,
+  passkeysInForce,
+} from './access/passkey.js';
+export { whoseSignature } from './access/signature-words.js';
+export { asksForPasskey, contractOver } from './contract/passkeys.js';
 export { endsSetup } from './access/setup.js';
-export type { Failure, GrantTerms, Method, Purpose, SessionTerms, UsedCode } from './access/events.js';
+export type {
+  Failure,
+  GrantTerms,
+  Method,
+  PasskeyTerms,
+  Purpose,
+  SessionTerms,
+  UsedChallenge,
+  UsedCode,
+} from './access/events.js';
 export {
   ACTION_AUTHORIZERS,
   ADMINS,
@@ -33,6 +53,7 @@ export {
 } from './access/roles.js';
 export { signInPolicy } from './access/sign-in-policy.js';
 export {
+  CHALLENGE_SECONDS,
   isGuess,
   isLocked,
   LOCKOUT_MINUTES,
@@ -41,8 +62,11 @@ export {
   type SignInState,
 } from './access/sign-ins.js';
 export {
+  type Assertion,
   type Meaning,
   reviewDigest,
+  type ShownSignature,
+  shownSignature,
   type Signature,
   signatureOf,
   type SignatureText,
@@ -225,7 +249,7 @@ export { Tombstones } from './retention/tombstones.js';
 export { acceptanceUnderReview, LATER_REVIEWERS } from './review/acceptance.js';
 export { claim } from './review/claim.js';
 export { type Conclusion, CONCLUSIONS, type PositionRange } from './review/events.js';
-export { trail, type TrailState, unreviewedRanges } from './review/trail.js';
+export { trail, type TrailState, unreviewedRanges, unsignedPins } from './review/trail.js';
 export {
   type EndpointKind,
   looksLikeRun,

@@ -2,12 +2,14 @@ import { PackedMap } from '@palimpsest/json';
 import type { Envelope } from '@palimpsest/ledger';
 import { isDeepStrictEqual } from 'node:util';
 import { account, type AccountState, holdsRole } from './access/account.js';
+import { methodViolation } from './access/passkey.js';
 import { SetupWindow } from './access/setup.js';
 import { reviewDigest, type Signature, signatureOf } from './access/signature.js';
 import { type LedgerMarks, unless, type Violation } from './aggregate.js';
 import { authorityViolation } from './authority.js';
 import { isSampled } from './compaction/verdicts.js';
 import { contract, type ContractState, POLICY_WITHOUT_CONTRACT, sameVersion } from './contract/contract.js';
+import { asksForPasskey, contractOver } from './contract/passkeys.js';
 import type { ConversationState } from './conversation/state.js';
 import { callClosedBy, gapsOf, opensGap, type StreamGap, type WithGaps } from './conversation/gaps.js';
 import { RULES_VERSION, typed, type TypedEnvelope } from './event.js';
@@ -91,7 +93,7 @@ export class Replay {
     const violation =
       aggregate?.violation(state, event, this.marks) ??
       this.#reapplicationViolation(event) ??
-      (signature ? this.#signatureViolation(event, signature) : undefined) ??
+      (signature ? this.#signatureViolation(event, signature, state) : undefined) ??
       authorityViolation(event, this.#account(event.actor)) ??
       this.#contractViolation(event, state as ConversationState) ??
       this.#qualificationViolation(event) ??
@@ -130,8 +132,12 @@ export class Replay {
 
   #signatureViolation(
     event: TypedEnvelope,
-    { signer, role, over, digest }: Signature,
+    signature: Signature,
+    streamState: unknown,
   ): Violation | undefined {
+    const { signer, role, over, digest } = signature;
+    const governing = this.#states.get(contractOver(event.stream, streamState) ?? '') as
+      ContractState | undefined;
     const state = this.#account(signer);
     const leaves = over.map((revision) => this.#leaves.get(event.stream)?.[revision] ?? '');
     const withdrawn =
@@ -150,6 +156,9 @@ export class Replay {
         'no-authority',
         `Its signer was no ${role} at that point.`,
       ) ??
+      (isReapplied && !signature.passkey
+        ? undefined
+        : methodViolation(state, signature, asksForPasskey(governing, event.type))) ??
       unless(
         digest === reviewDigest(leaves),
         'signature-moved',

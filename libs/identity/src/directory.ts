@@ -9,7 +9,6 @@ import {
   isLocked,
   isSuspended,
   type Role,
-  type Signature,
   signsWith,
 } from '@palimpsest/domain';
 import {
@@ -43,7 +42,11 @@ export interface AccountView {
   kind: 'person' | 'service';
   disabled: boolean;
   hasPassword: boolean;
-  signsWith: Signature['method'];
+  /** What the person gives where no passkey is asked for. */
+  signsWith: ReturnType<typeof signsWith>;
+  /** They have had a passkey in force, so every signature of theirs takes one. */
+  passkeyOnly: boolean;
+  passkeys: PasskeyView[];
   lockedUntil?: string;
   /** While it is locked out, the last revision of its sign-ins. An unlocking sends it as `seen`. */
   lockRevision?: number;
@@ -53,10 +56,24 @@ export interface AccountView {
   pending: PendingRequest[];
 }
 
+export interface PasskeyView {
+  /** The revision that enrolled it. */
+  id: number;
+  label: string;
+  fingerprint: string;
+  /** The host name at which it works. */
+  host: string;
+  enrolledAt: string;
+  /** It waits for a second person. */
+  waiting: boolean;
+}
+
 export interface PendingRequest extends Partial<GrantTerms> {
   request: number;
-  kind: 'role' | 'reset';
+  kind: 'role' | 'reset' | 'passkey';
   by: string[];
+  /** For a passkey: what the second person compares with its holder. */
+  fingerprint?: string;
   /** For a role: the name of whoever asked for it, and why they did. */
   askedBy?: string;
   reason?: string;
@@ -80,6 +97,7 @@ export interface TokenView {
 async function viewOf(workspace: Workspace, { stream, revision, state }: Account): Promise<AccountView> {
   const now = workspace.clock().toISOString();
   const records = Records.of(workspace.ledger);
+  const { passkeys = [] } = state;
   const reset = awaitsConfirmation(state) && state.reset;
   return {
     id: stream,
@@ -89,6 +107,15 @@ async function viewOf(workspace: Workspace, { stream, revision, state }: Account
     disabled: state.disabled ?? false,
     hasPassword: state.password !== undefined,
     signsWith: signsWith(state),
+    passkeyOnly: state.passkeyOnly ?? false,
+    passkeys: await mapInSeries(passkeys, async ({ revision: id, fingerprint, rpId, waitsOn }) => ({
+      id,
+      label: (await records.body<'account.passkey-enrolled'>(stream, id)).label ?? '',
+      fingerprint,
+      host: rpId,
+      enrolledAt: (await records.event(stream, id)).envelope.recordedAt,
+      waiting: waitsOn !== undefined,
+    })),
     ...(await workspace.streams.read(signInTarget(stream), (fold) =>
       isLocked(fold.state, now) ? { lockedUntil: fold.state.lockedUntil, lockRevision: fold.revision } : {},
     )),
@@ -108,6 +135,9 @@ async function viewOf(workspace: Workspace, { stream, revision, state }: Account
         askedBy: await records.name(by),
         reason: (await records.body<'role.requested'>(stream, request)).reason,
       }))),
+      ...passkeys.flatMap(({ revision: request, waitsOn: by, fingerprint }) =>
+        by && !state.disabled ? [{ request, kind: 'passkey' as const, by, fingerprint }] : [],
+      ),
     ],
   };
 }

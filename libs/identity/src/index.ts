@@ -35,14 +35,26 @@ export {
   type TokenInput,
   tokenManagersOf,
 } from './credentials/tokens.js';
-export { type AccountView, listAccounts, listTokens, readAccount, type TokenView } from './directory.js';
+export {
+  type AccountView,
+  listAccounts,
+  listTokens,
+  type PasskeyView,
+  readAccount,
+  type TokenView,
+} from './directory.js';
 export { createFirstAdmin, firstCredentials } from './first-admin.js';
+export { beginPasskey, enrolPasskey, removePasskey } from './passkeys/enrolment.js';
+export { challengeToSignIn, signInByPasskey } from './passkeys/sign-in.js';
+export type { CreationOptions, PasskeyAnswer, PasskeyChallenge } from './passkeys/webauthn.js';
 export { type Alert, ALERT_DAYS, listAlerts } from './signin/alerts.js';
 export { beginEnrolment, confirmEnrolment, type Enrolment } from './signin/enrolment.js';
 export { type Identity, linkIdentity, signInByIdentity } from './signin/identities.js';
 export { intendSigning, type SigningIntent, proveIntent } from './signin/reauthentication.js';
 export { sampleLinkSecret, signInByLink } from './signin/sample-link.js';
 export { type NewSession, signIn, signOut } from './signin/sessions.js';
-export { digestOver, sign, signatureAt, type SignatureView } from './signing/sign.js';
+export { signerOfRequest } from './signing/passkey-signer.js';
+export { pinForSigning } from './signing/pins.js';
+export { digestOver, sign, signatureAt, type SignatureView, type SigningTerms } from './signing/sign.js';
 export { authenticateSigner, checkZone, type Signer } from './signing/signer.js';
 export { completeSetup, readSetup, SETUP_STATUSES, type SetupInput, type SetupStatus } from './setup.js';

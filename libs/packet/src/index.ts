@@ -19,6 +19,13 @@ export {
   type SignatureResult,
   type VerdictResult,
 } from './results/results.js';
+export {
+  type CheckedSignature,
+  parsePasskeyTrust,
+  type PasskeyTrust,
+  SignatureChecker,
+  signatureLimits,
+} from './signatures.js';
 export type { PacketSource } from './source.js';
 export {
   type ProvenTimestamp,

@@ -1,9 +1,10 @@
 import { counted, type StreamGap, type Violation } from '@palimpsest/domain';
 import type { Envelope, IntegrityFinding, Notice } from '@palimpsest/ledger';
+import type { CheckedSignature, PasskeyTrust } from './signatures.js';
 import type { Timestamp } from './timestamps/check-timestamps.js';
 
 /** What the verifier is told to trust. None of this is ever taken from the packet or ledger being checked. */
-export interface Trust {
+export interface Trust extends PasskeyTrust {
   /** The ledger's C2SP verifier key, or several with white space between them. */
   key?: string;
   /** A checkpoint that was kept from earlier, as a signed note. */
@@ -34,6 +35,8 @@ export interface Verification {
   gaps?: StreamGap[];
   /** Changes of key and origin, and lost events, as the ledger records them. */
   notices?: Notice[];
+  /** People's signatures, in order, if there are no findings. */
+  signatures?: CheckedSignature[];
   /** The valid timestamps. They are checked only if the verifier was given an authority to trust. */
   timestamps?: Timestamp[];
   /** The ledger's details, as the packet or ledger itself states them. */

@@ -12,6 +12,7 @@ import { checkBag } from './bag/check-bag.js';
 import { Findings, parsePacketFile } from './findings.js';
 import { CHECKPOINT, COSIGNATURES, RESULTS, SIGNATURE, TABLE, TIMESTAMPS } from './layout.js';
 import { checkPacketFormat } from './signature.js';
+import { SignatureChecker, signatureLimits } from './signatures.js';
 import { timeLimits, TimestampChecker } from './timestamps/check-timestamps.js';
 import {
   type Counts,
@@ -60,13 +61,14 @@ interface Checking {
   passedOver: readonly string[];
   since: SignedCheckpoint | undefined;
   counts: Counts;
+  signatures: SignatureChecker;
   findings: Findings;
   onProgress: PacketOptions['onProgress'];
 }
 
 /**
  * Checks a packet from its own bytes, with no database or network. Whatever is wrong with it is a finding.
- * Throws only if `source` cannot be opened, or if the key or checkpoint that was given is malformed.
+ * Throws only if `source` cannot be opened, or if a key, checkpoint or fingerprint that was given is malformed.
  */
 export async function verifyPacket(
   source: string | Uint8Array,
@@ -81,6 +83,7 @@ export async function verifyPacket(
     passedOver: [],
     since: options.since === undefined ? undefined : parseCheckpoint(options.since),
     counts: { events: 0, withheld: 0, erased: 0, missing: 0 },
+    signatures: new SignatureChecker(options),
     findings: new Findings(),
     onProgress: options.onProgress,
   };
@@ -91,10 +94,10 @@ export async function verifyPacket(
   return toVerification(checking, record);
 }
 
-const STEPS = 10;
+const STEPS = 11;
 
 async function check(archive: Archive, checking: Checking) {
-  const { key: trusted, since, counts, findings, onProgress } = checking;
+  const { key: trusted, since, counts, signatures, findings, onProgress } = checking;
   const bag = Bag.within(archive, findings);
   checking.passedOver = bag.passedOver;
   // An unreadable signature is ignored here, because the signature check reports it.
@@ -106,7 +109,9 @@ async function check(archive: Archive, checking: Checking) {
   const checkpoint = await step(() => readCheckpoint(bag));
   const record =
     checkpoint &&
-    (await step(() => checkRecord(bag, { checkpoint, sinceSize: since?.size, counts }, findings)));
+    (await step(() =>
+      checkRecord(bag, { checkpoint, sinceSize: since?.size, counts, signatures }, findings),
+    ));
   const isSound = findings.none;
   const key = chooseKey(trusted, record?.succession, checkpoint, findings);
   await step(() => checkPacketSignature(bag, key, record?.contents.format, findings));
@@ -116,6 +121,8 @@ async function check(archive: Archive, checking: Checking) {
     await step(() => checkGraphs(bag, checkpoint, record.exported.meta.mapping, findings));
   const results = isSound && !findings.concern(RESULTS) && record?.results;
   if (results) await step(() => checkResults(bag, results));
+  if (record && isSound)
+    await step(async () => (await signatures.finish()).forEach((finding) => findings.take(finding)));
   if (record && since) await step(() => checkSince(since, record.proofs, record.succession));
   if (record && findings.none) await step(() => checkTimestamps(bag, checkpoint, checking));
   if (record && findings.none) await step(() => checkCosignatures(bag, checkpoint, record, checking));
@@ -149,12 +156,23 @@ async function readCheckpoint(bag: Bag): Promise<SignedCheckpoint> {
 }
 
 function toVerification(
-  { key, since, authority, carried, cosignatures, passedOver, counts, findings }: Checking,
+  {
+    key,
+    since,
+    authority,
+    carried,
+    cosignatures,
+    passedOver,
+    counts,
+    signatures: people,
+    findings,
+  }: Checking,
   record: PacketRecord | undefined,
 ): PacketVerification {
   const ok = findings.none;
   const timestamps = ok ? authority?.timestamps : undefined;
   const witnessed = ok ? cosignatures.witnessed : undefined;
+  const signatures = ok ? people.signatures : undefined;
   const notEstablished = [
     !ok && 'That all else is sound: a finding ends the checks that depend on it.',
     ...gapLimits(record?.gaps),
@@ -170,6 +188,7 @@ function toVerification(
       `What the files that macOS adds hold, such as ${passedOver[0]}: no one signed them, and they were not read.`,
     counts.withheld > 0 && 'What the withheld events say: only their envelopes were checked.',
     counts.erased > 0 && 'What the erased events said: only their envelopes and tombstones were checked.',
+    ...signatureLimits(signatures),
     record?.anyReapplied === true && REAPPLIED_NOT_CHECKED,
     `That the files for people, such as ${TABLE}, agree with the events: they are signed, but were not made again.` +
       (ok && record?.results ? ` ${RESULTS}, which the report is drawn from, was.` : ''),
@@ -184,6 +203,7 @@ function toVerification(
     ...result,
     gaps: record.gaps,
     notices: noticesOf(record.succession),
+    signatures,
     timestamps,
     witnessed,
     ledger: { origin, size: proofs.size, development, sample },

@@ -39,6 +39,7 @@ const VIOLATION_CODES = [
   'no-authority',
   'no-candidate',
   'no-compaction',
+  'no-passkey',
   'no-range',
   'no-request',
   'no-tombstone',
@@ -75,6 +76,8 @@ const VIOLATION_CODES = [
   'on-hold',
   'out-of-turn',
   'own-work',
+  'passkey-exists',
+  'passkey-required',
   'quarantined',
   'record-changed',
   'rejected',
@@ -88,6 +91,7 @@ const VIOLATION_CODES = [
   'signature-moved',
   'signature-required',
   'stale',
+  'too-many-passkeys',
   'trial-not-open',
   'unknown-rules',
   'verdict-stands',
@@ -99,6 +103,7 @@ const VIOLATION_CODES = [
 
 /** What a verifier or the monitor finds wrong with a ledger or a packet. */
 const FINDING_CODES = [
+  'assertion-invalid',
   'bag-invalid',
   'body-altered',
   'body-missing',
@@ -136,6 +141,8 @@ const FINDING_CODES = [
   'limit-exceeded',
   'more-findings',
   'origin-unwitnessed',
+  'passkey-unknown',
+  'passkey-untrusted',
   'projection-differs',
   'projection-unreadable',
   'proof-invalid',
@@ -173,6 +180,7 @@ const FAILURE_CODES = [
   'action-key-reused',
   'already-withdrawn',
   'ambiguous-id',
+  'assertion-required',
   'authority-unreachable',
   'bad-endpoint',
   'bad-role',
@@ -207,6 +215,7 @@ const FAILURE_CODES = [
   'identity-taken',
   'internal-error',
   'interrupted',
+  'invalid-assertion',
   'invalid-authority',
   'invalid-checkpoint',
   'invalid-contract',
@@ -370,6 +379,7 @@ const FAILURE_CODES = [
   'witness-damaged',
   'work-stopped',
   'wrong-code',
+  'wrong-origin',
   'wrong-password',
 ] as const;
 

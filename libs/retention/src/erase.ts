@@ -153,26 +153,21 @@ async function recordSignature(
   // The digest is the same for both signers, so only this tells someone that theirs would now be the second.
   await checkSeen(transaction, seen, { movedBy: () => true });
   const over = signedRevisions(fold.state);
-  const { signature, text } = await sign(transaction, signer, {
-    roles: PERMISSIONS.erase,
-    meaning: 'approval',
-    over,
-    digest,
-  });
+  const terms = { roles: PERMISSIONS.erase, meaning: 'approval' as const, over, digest };
   const records = Records.of(ledger);
   const plan = await replan(workspace, stream, items);
   // Naming the schedule's revision means that a hold placed from here on fails this append.
   const schedule = { stream: plan.schedule.stream, revision: plan.schedule.revision };
 
   if (firstSigner === undefined) {
-    transaction.record({ type: 'erasure.signed', meta: { signature }, body: { signature: text } });
+    await sign(workspace, transaction, signer, terms, { type: 'erasure.signed', meta: {}, body: {} });
   } else {
     const packets = await packetsHolding(records, plan);
-    transaction.record({
+    await sign(workspace, transaction, signer, terms, {
       type: 'erasure.confirmed',
-      meta: { signature, packets: packets.length },
+      meta: { packets: packets.length },
       relies: schedule.revision < 0 ? undefined : [schedule],
-      body: { signature: text, packets },
+      body: { packets },
     });
   }
   if (plan.obstacles[0]) throw plan.obstacles[0];

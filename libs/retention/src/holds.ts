@@ -1,5 +1,5 @@
 import { kindOf } from '@palimpsest/domain';
-import { sign, type Signer } from '@palimpsest/identity';
+import { sign, type Signer, type SigningTerms } from '@palimpsest/identity';
 import type { EventRef, Receipt } from '@palimpsest/ledger';
 import { invalidField, Problem } from '@palimpsest/problem';
 import {
@@ -98,15 +98,11 @@ export async function releaseHold(
       code: 'not-held',
     });
     const reason = await checkHoldReason(workspace, input.reason, scope, placed.meta.on);
-    const { signature, text } = await sign(transaction, signer, {
-      roles: PERMISSIONS.releaseHold,
-      meaning: 'release',
-      over: [hold],
-    });
-    transaction.record({
+    const terms: SigningTerms = { roles: PERMISSIONS.releaseHold, meaning: 'release', over: [hold] };
+    await sign(workspace, transaction, signer, terms, {
       type: 'hold.released',
-      meta: { hold, signature },
-      body: { signature: text, reason },
+      meta: { hold },
+      body: { reason },
     });
   });
 }

@@ -1,6 +1,6 @@
 import { FOREVER, parseDuration, type RecordClass, whyNoDuration } from '@palimpsest/domain';
 import { contractStream } from '@palimpsest/gate';
-import { sign, type Signer } from '@palimpsest/identity';
+import { sign, type Signer, type SigningTerms } from '@palimpsest/identity';
 import type { Receipt } from '@palimpsest/ledger';
 import { invalidField, Problem } from '@palimpsest/problem';
 import {
@@ -75,15 +75,11 @@ export async function setRetention(
         event.meta.class === input.class &&
         event.meta.contract === contract,
     });
-    const { signature, text } = await sign(transaction, signer, {
-      roles: PERMISSIONS.setRetention,
-      meaning: 'approval',
-      over: [],
-    });
-    transaction.record({
+    const terms: SigningTerms = { roles: PERMISSIONS.setRetention, meaning: 'approval', over: [] };
+    await sign(workspace, transaction, signer, terms, {
       type: 'retention.set',
-      meta: { class: input.class, contract, keep, signature },
-      body: { signature: text, reason },
+      meta: { class: input.class, contract, keep },
+      body: { reason },
     });
   });
 }

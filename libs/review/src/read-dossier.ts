@@ -6,7 +6,7 @@ import {
   resolveCompaction,
   settleForReading,
 } from '@palimpsest/gate';
-import { sign, type Signer } from '@palimpsest/identity';
+import { sign, type Signer, type SigningTerms } from '@palimpsest/identity';
 import type { EventRef } from '@palimpsest/ledger';
 import { Problem } from '@palimpsest/problem';
 import {
@@ -72,17 +72,17 @@ async function reviewUngated(
   await onConversation(workspace, signer.caller, stream, roles, async (transaction) => {
     await checkCompactionSeen(transaction, revision, input.seen);
     const referral = transaction.state.ungated[revision]?.referral;
-    const { signature, text } = await sign(transaction, signer, {
+    const terms: SigningTerms = {
       roles,
       meaning: 'review',
       over: referral?.over ?? [revision],
       digest: referral && input.digest,
-    });
-    transaction.record({
+    };
+    await sign(workspace, transaction, signer, terms, {
       type: 'check.reviewed',
       outcome: input.conclusion,
-      meta: { compaction: revision, signature },
-      body: { signature: text, statement: input.statement },
+      meta: { compaction: revision },
+      body: { statement: input.statement },
     });
   });
 }
@@ -100,18 +100,18 @@ async function reviewUnattended(
     PERMISSIONS.reviewAcceptance,
     async (transaction, compaction) => {
       await checkCompactionSeen(transaction, compaction.revision, input.seen);
-      const { signature, text } = await sign(transaction, signer, {
+      const terms: SigningTerms = {
         roles: PERMISSIONS.reviewAcceptance,
         meaning: 'review',
         over: acceptanceUnderReview(compaction),
         // Any other compaction skips the digest check, because the rules give a better reason for refusing it.
         digest: compaction.commit?.outcome === 'unattended' ? input.digest : undefined,
-      });
-      transaction.record({
+      };
+      await sign(workspace, transaction, signer, terms, {
         type: 'acceptance.reviewed',
         outcome: input.conclusion,
-        meta: { compaction: compaction.revision, commit: compaction.commit?.revision ?? -1, signature },
-        body: { signature: text, statement: input.statement },
+        meta: { compaction: compaction.revision, commit: compaction.commit?.revision ?? -1 },
+        body: { statement: input.statement },
       });
     },
   );

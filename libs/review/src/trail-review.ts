@@ -5,7 +5,7 @@ import {
   type TrailState,
   unreviewedRanges,
 } from '@palimpsest/domain';
-import { sign, type Signer } from '@palimpsest/identity';
+import { pinForSigning, sign, type Signer, type SigningTerms } from '@palimpsest/identity';
 import type { Ledger } from '@palimpsest/ledger';
 import { invalidField, Problem } from '@palimpsest/problem';
 import {
@@ -200,26 +200,16 @@ export async function reviewTrail(
     checkSeen(transaction, input.seen, {
       movedBy: (event) => event.type === 'trail.reviewed' && event.meta.from <= to && event.meta.to >= from,
     });
-  const { revision: pin } = await streams.transact(
-    target,
-    { ...caller, idempotency: undefined },
-    async (transaction) => {
-      await checkUnreviewed(transaction);
-      transaction.record({ type: 'trail.pinned', meta: { from, to, root }, body: {} });
-    },
-  );
+  const pinning = { type: 'trail.pinned' as const, meta: { from, to, root }, body: {} };
+  const pin = await pinForSigning(workspace, target, caller, pinning, checkUnreviewed);
   await streams.transact(target, caller, async (transaction) => {
     await checkUnreviewed(transaction);
-    const { signature, text } = await sign(transaction, signer, {
-      roles: PERMISSIONS.reviewTrail,
-      meaning: 'review',
-      over: [pin],
-    });
-    transaction.record({
+    const terms: SigningTerms = { roles: PERMISSIONS.reviewTrail, meaning: 'review', over: [pin] };
+    await sign(workspace, transaction, signer, terms, {
       type: 'trail.reviewed',
       outcome: conclusion,
-      meta: { from, to, pin, signature },
-      body: { signature: text, statement },
+      meta: { from, to, pin },
+      body: { statement },
     });
   });
   return readTrailCoverage(workspace, caller, scope);

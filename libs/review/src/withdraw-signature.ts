@@ -1,6 +1,6 @@
 import { type Aggregate, isStreamId } from '@palimpsest/domain';
 import { resolveContract, resolveConversation, resolveRun } from '@palimpsest/gate';
-import { sign, signatureAt, type Signer } from '@palimpsest/identity';
+import { sign, signatureAt, type Signer, type SigningTerms } from '@palimpsest/identity';
 import type { Receipt } from '@palimpsest/ledger';
 import { invalidField } from '@palimpsest/problem';
 import { checkReason, checkSeen, PERMISSIONS, requireAnywhere, type Workspace } from '@palimpsest/runtime';
@@ -41,15 +41,11 @@ export async function withdrawSignature(
       movedBy: (event) => event.type === 'signature.withdrawn' && event.meta.signed === signed,
       code: 'already-withdrawn',
     });
-    const { signature, text } = await sign(transaction, signer, {
-      roles: [original.role],
-      meaning: 'withdrawal',
-      over: [signed],
-    });
-    transaction.record({
+    const terms: SigningTerms = { roles: [original.role], meaning: 'withdrawal', over: [signed] };
+    await sign(workspace, transaction, signer, terms, {
       type: 'signature.withdrawn',
-      meta: { signed, signature },
-      body: { signature: text, reason },
+      meta: { signed },
+      body: { reason },
     });
   });
 }

@@ -27,6 +27,8 @@ export interface Caller {
   trace?: string;
   /** The request without its credentials. A proof of re-authentication is bound to this text. */
   request?: string;
+  /** Where browsers reach the console. A passkey's answer is taken from no other origin. */
+  origin?: string;
 }
 
 export const operator: Caller = { actor: OPERATOR, kind: 'operator', grants: [] };

@@ -71,7 +71,7 @@ describe.skipIf(!hasChromium)('getting in', () => {
     await press(later, 'Sign in');
     await judge(later);
     await closed(await sign(later, reviewer, nextCode()));
-    await shows(later, 'by password and code');
+    await shows(later, 'gave their password and a one-time code');
   });
 
   it('by single sign-on, with a fresh authentication to sign', async () => {
@@ -108,7 +108,7 @@ describe.skipIf(!hasChromium)('getting in', () => {
       press(page.getByRole('dialog'), 'Sign'),
     ]);
     await logIn(popup);
-    await shows(page, 'by single sign-on');
+    await shows(page, 'signed in again by single sign-on');
   });
 
   it('after an admin has added the person; and a token works until it is revoked', async () => {

@@ -8,8 +8,8 @@ import { slow } from '../../support/tiers.js';
 import { ROUTES } from './route-table.js';
 import { contractNamed, storyOf } from './story.js';
 
-/** The first records no result, and the others end the session that could repeat them. */
-const UNKEYED = ['/v1/me/totp', '/v1/me/password', '/v1/sessions/end'];
+/** The first two record no result, and the others end the session that could repeat them. */
+const UNKEYED = ['/v1/me/totp', '/v1/me/passkeys/challenge', '/v1/me/password', '/v1/sessions/end'];
 const SHOWN_ONCE = ['/v1/tokens', '/v1/accounts/{user}/invitations'];
 
 /** These call no command that takes a caller, so the guard's check is the only one. */

@@ -1,3 +1,4 @@
+import { enrolPasskey, originOf, softPasskey } from '../../support/passkey.js';
 import { PASSWORD as password } from '../../support/server.js';
 import { browserOf, codeOf, CSRF } from './browser.js';
 
@@ -69,6 +70,47 @@ export const SIGN_IN_ROUTES = {
       return ['/v1/me/totp/confirm', { enrolment, code: codeOf(secret, new Date()) }, person];
     },
     bad: { code: 'letters' },
+  },
+  'POST /v1/sign-in/passkey/challenge': { ...open, call: () => ['/v1/sign-in/passkey/challenge', {}] },
+  'POST /v1/sign-in/passkey': {
+    ...open,
+    async call(world) {
+      const { server, callers } = world;
+      const confirmer = callers['validation-owner'];
+      const passkey = await enrolPasskey(server, await newcomer(world), { confirmer });
+      const { ticket, options } = await server.client().ok('/v1/sign-in/passkey/challenge', {});
+      return ['/v1/sign-in/passkey', { ticket, response: passkey.get(options) }, fromPage(world)];
+    },
+    bad: { response: 'text' },
+  },
+  'POST /v1/me/passkeys/challenge': {
+    elsewhere: null,
+    call: async (world) => ['/v1/me/passkeys/challenge', { password }, await newcomer(world)],
+    bad: { password: 5 },
+  },
+  'POST /v1/me/passkeys': {
+    elsewhere: null,
+    async call(world) {
+      const person = await newcomer(world);
+      const { ticket, options } = await person.ok('/v1/me/passkeys/challenge', { password });
+      return [
+        '/v1/me/passkeys',
+        { ticket, response: softPasskey(originOf(world.server)).create(options) },
+        person,
+      ];
+    },
+    bad: { response: {} },
+  },
+  'POST /v1/accounts/{user}/passkeys/removals': {
+    as: 'admin',
+    wrong: 'reviewer',
+    elsewhere: 403,
+    async call(world) {
+      const person = await newcomer(world);
+      const { id } = await enrolPasskey(world.server, person);
+      return [`/v1/accounts/${person.username}/passkeys/removals`, { passkey: id }];
+    },
+    bad: { passkey: 'first' },
   },
   'POST /v1/packets/verify': {
     as: 'inspector',

@@ -1,3 +1,4 @@
+import { whoseSignature } from '@palimpsest/domain';
 import type { SignatureView } from '@palimpsest/identity';
 import type { DossierSignature } from '@palimpsest/runtime';
 import type { ReactNode } from 'react';
@@ -10,12 +11,6 @@ import { Time, ZonedTime } from '../design/time.js';
 import { label, words } from '../design/words.js';
 import { SigningDialog } from './signing-dialog.js';
 
-const METHODS: Record<SignatureView['method'], string> = {
-  password: 'password',
-  'password+totp': 'password and code',
-  oidc: 'single sign-on',
-};
-
 interface SignatureProps {
   signature: SignatureView & Pick<DossierSignature, 'withdrawal' | 'voided'>;
   /** The signed event's stream and scope, where it may be withdrawn. */
@@ -25,7 +20,7 @@ interface SignatureProps {
 
 /** A withdrawal is signed too, so it shows all that a signature does. */
 export function Withdrawal(withdrawal: DossierSignature) {
-  const { name, role, method, reason } = withdrawal;
+  const { name, role, reason } = withdrawal;
   const absent = `(name ${useAbsence().toLowerCase()})`;
   return (
     <div>
@@ -34,15 +29,16 @@ export function Withdrawal(withdrawal: DossierSignature) {
         {reason && `: ${reason}`}
       </p>
       <p className="quiet">
-        Electronic signature, by {METHODS[method]}, <ZonedTime {...withdrawal} />
+        Electronic signature, <ZonedTime {...withdrawal} />
       </p>
+      <p className="quiet whose">{whoseSignature(withdrawal)}</p>
     </div>
   );
 }
 
 /** Shows a signature's full name, role, meaning, date, time and zone, as recorded at signing. */
 export function Signature({ signature, within, children }: SignatureProps) {
-  const { name, meaning, role, signedAt, zone, method, withdrawal, voided } = signature;
+  const { name, meaning, role, signedAt, zone, withdrawal, voided } = signature;
   const absent = `(name ${useAbsence().toLowerCase()})`;
   const signer = `${name ?? absent}, ${words(role)}`;
   const mayWithdraw = useHasRole([role], within?.scope) && !withdrawal && !voided;
@@ -54,8 +50,9 @@ export function Signature({ signature, within, children }: SignatureProps) {
           {voided && <Badge tone="bad">Void</Badge>}
         </p>
         <p className="quiet">
-          Electronic signature, by {METHODS[method]}, <ZonedTime {...signature} />
+          Electronic signature, <ZonedTime {...signature} />
         </p>
+        <p className="quiet whose">{whoseSignature(signature)}</p>
         {children}
         {voided && (
           <p>

@@ -7,6 +7,7 @@ import {
   type IssuedToken,
   MAX_PASSWORD_LENGTH,
   MIN_PASSWORD_LENGTH,
+  type PasskeyView,
   TOKEN_LIFETIME,
   type TokenInput,
   type TokenView,
@@ -24,7 +25,7 @@ import {
   Text,
   Time,
 } from '../http/fields.js';
-import { ReasonDto, SigningDto } from '../http/replies.dto.js';
+import { ReasonDto, CredentialsDto } from '../http/replies.dto.js';
 
 const KINDS = ['person', 'service'] as const;
 const METHODS = ['password', 'password+totp', 'oidc'] as const;
@@ -66,7 +67,7 @@ export class NewAccountDto implements AccountInput {
   @Nested(NewGrantDto, 'Its first roles.', { ...optional, list: 50 }) grants?: NewGrantDto[];
 }
 
-export class ConfirmationDto extends SigningDto {
+export class ConfirmationDto extends CredentialsDto {
   @Integer("The `request` of an entry in the account's `pending`.") request!: number;
   @Prose('How you checked it.', optional) reason?: string;
   @Seen(REVISION) seen?: number;
@@ -83,7 +84,9 @@ class GrantDto implements GrantTerms {
 
 class PendingDto {
   @Integer('Names it in a confirmation.') request!: number;
-  @OneOf(['role', 'reset'], 'A requested role, or a reset password.') kind!: 'role' | 'reset';
+  @OneOf(['role', 'reset', 'passkey'], 'A requested role, a reset password, or a new passkey.') kind!:
+    'role' | 'reset' | 'passkey';
+  @ReplyText("The passkey's fingerprint, to compare with its holder.", optional) fingerprint?: string;
   @ReplyText('The actors behind it, who cannot confirm it.', list) by!: string[];
   @OneOf(ROLES, 'The requested role.', optional) role?: Role;
   @ReplyText('Its scope.', optional) scope?: string;
@@ -94,6 +97,15 @@ class PendingDto {
   @Flag('Its time ran out before anyone confirmed it.', optional) expired?: true;
 }
 
+class PasskeyDto implements PasskeyView {
+  @Integer('The revision that enrolled it.') id!: number;
+  @ReplyText('What its holder calls it.') label!: string;
+  @ReplyText('The SHA-256 of its public key, which `verify --passkey` takes.') fingerprint!: string;
+  @ReplyText('The host name at which it works.') host!: string;
+  @Time('When it was enrolled.') enrolledAt!: string;
+  @Flag('Whether it waits for a second person.') waiting!: boolean;
+}
+
 export class AccountDto implements AccountView {
   @ReplyText('Its stream, which is the `actor` of its events.') id!: string;
   @Integer("That stream's last revision.") revision!: number;
@@ -102,7 +114,9 @@ export class AccountDto implements AccountView {
   @OneOf(KINDS, 'Only a person signs.') kind!: 'person' | 'service';
   @Flag('Disabled for good.') disabled!: boolean;
   @Flag('Whether a password is set.') hasPassword!: boolean;
-  @OneOf(METHODS, 'What it gives to sign.') signsWith!: (typeof METHODS)[number];
+  @OneOf(METHODS, 'What it gives where no passkey is asked for.') signsWith!: (typeof METHODS)[number];
+  @Flag('It has had a passkey in force, so each of its signatures takes one.') passkeyOnly!: boolean;
+  @Nested(PasskeyDto, 'Its passkeys.', list) passkeys!: PasskeyDto[];
   @Time('Set while it is locked out.', optional) lockedUntil?: string;
   @Nested(GrantDto, 'Its roles.', list) grants!: GrantDto[];
   @Nested(PendingDto, 'What waits for a second person.', list) pending!: PendingDto[];

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import {
+  authenticateSigner,
   confirmRequest,
   createAccount,
   disableAccount,
@@ -11,7 +12,6 @@ import {
   unlockAccount,
 } from '@palimpsest/identity';
 import { type Caller, Workspace } from '@palimpsest/runtime';
-import { runSigned } from '../signatures/run-signed.js';
 import type {
   AccountChangeDto,
   AccountsDto,
@@ -47,8 +47,8 @@ export class AccountsService {
     return revokeRole(this.workspace, caller, user, body);
   }
 
-  confirmRequest(caller: Caller, user: string, body: ConfirmationDto) {
-    return runSigned(confirmRequest, this.workspace, caller, user, body);
+  async confirmRequest(caller: Caller, user: string, body: ConfirmationDto) {
+    return confirmRequest(this.workspace, await authenticateSigner(this.workspace, caller, body), user, body);
   }
 
   invite(caller: Caller, user: string, body: NewInvitationDto) {

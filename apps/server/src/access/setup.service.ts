@@ -1,8 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { completeSetup } from '@palimpsest/identity';
+import { authenticateSigner, completeSetup } from '@palimpsest/identity';
 import { readFirstStart } from '@palimpsest/review';
 import { type Caller, Workspace } from '@palimpsest/runtime';
-import { runSigned } from '../signatures/run-signed.js';
 import type { SetupCompletionDto } from './setup.dto.js';
 
 @Injectable()
@@ -13,13 +12,7 @@ export class SetupService {
     return readFirstStart(this.workspace, caller);
   }
 
-  completeSetup(caller: Caller, body: SetupCompletionDto) {
-    return runSigned(
-      (workspace, signer, _id, input) => completeSetup(workspace, signer, input),
-      this.workspace,
-      caller,
-      caller.actor,
-      body,
-    );
+  async completeSetup(caller: Caller, body: SetupCompletionDto) {
+    return completeSetup(this.workspace, await authenticateSigner(this.workspace, caller, body), body);
   }
 }

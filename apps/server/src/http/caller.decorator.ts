@@ -5,9 +5,16 @@ import { invalidField } from '@palimpsest/problem';
 import type { Caller } from '@palimpsest/runtime';
 import type { FastifyRequest } from 'fastify';
 import { bearerOf } from './auth.guard.js';
+import { consoleOriginOf } from './cookies.js';
 
 const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
-const NO_SECRETS = { password: undefined, newPassword: undefined, code: undefined, proof: undefined };
+const NO_SECRETS = {
+  password: undefined,
+  newPassword: undefined,
+  code: undefined,
+  proof: undefined,
+  passkey: undefined,
+};
 
 function idempotencyOf(request: FastifyRequest, actor: string): Idempotency | undefined {
   const key = request.headers['idempotency-key'];
@@ -16,7 +23,10 @@ function idempotencyOf(request: FastifyRequest, actor: string): Idempotency | un
     throw invalidField('Idempotency-Key', 'must be 1 to 255 characters.');
   const body = request.body as RawJson | undefined;
   const content =
-    ((body?.get('password') ?? body?.get('proof')) ? body.with(NO_SECRETS) : body)?.text ?? '{}';
+    ((body?.get('password') ?? body?.get('proof') ?? body?.get('passkey')?.get('ticket'))
+      ? body.with(NO_SECRETS)
+      : body
+    )?.text ?? '{}';
   return { owner: `${actor} ${request.url.split('?', 1)[0]}`, key, content };
 }
 
@@ -52,6 +62,7 @@ function callerOf(request: FastifyRequest): Caller {
     request: body?.get('proof') && signedRequest(request.url, body),
     idempotency: idempotencyOf(request, actor),
     expected: expectedOf(request),
+    origin: consoleOriginOf(request),
   };
 }
 

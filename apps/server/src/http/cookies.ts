@@ -13,7 +13,7 @@ type Kind = keyof typeof SAME_SITE;
 
 declare module 'fastify' {
   interface FastifyInstance {
-    cookieSettings: { suffix: string; alwaysSecure: boolean };
+    cookieSettings: { suffix: string; origin: string | undefined };
   }
 }
 
@@ -25,14 +25,21 @@ export function useCookies(
 ): void {
   fastify.decorate('cookieSettings', {
     suffix: createHash('sha256').update(ledger.firstKey).digest('hex').slice(0, 8),
-    alwaysSecure: origin?.startsWith('https:') ?? false,
+    origin,
   });
+}
+
+/** Returns where browsers reach the console: at the public URL, or else at this port of localhost. */
+export function consoleOriginOf({ server, socket }: FastifyRequest): string {
+  const scheme = 'encrypted' in socket ? 'https' : 'http';
+  return server.cookieSettings.origin ?? new URL(`${scheme}://localhost:${socket.localPort ?? ''}`).origin;
 }
 
 /** Anyone can forge these headers, but doing so only makes the sender's own cookie stricter. */
 const isBehindTls = ({ server, headers, protocol }: FastifyRequest): boolean =>
-  server.cookieSettings.alwaysSecure ||
-  [protocol, headers['x-forwarded-proto'], headers.origin].some((value) => String(value).startsWith('https'));
+  [server.cookieSettings.origin, protocol, headers['x-forwarded-proto'], headers.origin].some((value) =>
+    String(value).startsWith('https'),
+  );
 
 /** Browsers let no other host, and no plain connection, set a cookie whose name starts with `__Host-`. */
 const nameOf = ({ server }: FastifyRequest, kind: Kind, secure: boolean): string =>

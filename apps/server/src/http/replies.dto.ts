@@ -1,7 +1,9 @@
+import type { PasskeyAnswer } from '@palimpsest/identity';
+import type { RawJson } from '@palimpsest/json';
 import type { Receipt } from '@palimpsest/ledger';
 import { ledgerCodes } from '@palimpsest/problem';
 import type { Change } from '@palimpsest/runtime';
-import { Integer, list, Nested, optional, Prose, ReplyText, Text, Time } from './fields.js';
+import { Integer, list, Nested, Opaque, optional, Prose, ReplyText, Text, Time } from './fields.js';
 
 export class ReceiptDto implements Receipt {
   @Integer("The position, in the whole ledger, of the request's last event.") position!: number;
@@ -18,6 +20,21 @@ class ChangeDto implements Change {
   @ReplyText('What it was, in words.') text!: string;
 }
 
+export class PasskeyChallengeDto {
+  @Opaque(['object'], "WebAuthn's options as JSON, for the browser.") options!: object;
+  @ReplyText('Send it back with the answer, within five minutes.') ticket!: string;
+}
+
+export class PasskeyAnswerDto {
+  @Text("The challenge's ticket.", { max: 1024 }) ticket!: string;
+  @Opaque(['object'], "The browser's credential, as JSON.") response!: RawJson;
+}
+
+export const answerOf = ({ ticket, response }: PasskeyAnswerDto): PasskeyAnswer => ({
+  ticket,
+  response: response.value,
+});
+
 export class ProblemDto {
   @ReplyText('Always about:blank: switch on `code`.') type!: string;
   @ReplyText("The status's name.") title!: string;
@@ -33,6 +50,8 @@ export class ProblemDto {
     ...list,
   })
   changes?: ChangeDto[];
+  @Nested(PasskeyChallengeDto, 'With `assertion-required`: what the passkey must sign.', optional)
+  challenge?: PasskeyChallengeDto;
 }
 
 export class NothingDto {}
@@ -41,7 +60,7 @@ export class ReasonDto {
   @Prose('Why, for the record.', optional) reason?: string;
 }
 
-export class SigningDto {
+export class CredentialsDto {
   @Text("The signer's password. It is checked, and never stored or logged.", { ...optional, max: 1024 })
   password?: string;
   @Text("The authenticator's code, once one is enrolled.", optional) code?: string;
@@ -56,4 +75,13 @@ export class SigningDto {
     example: 'Europe/Warsaw',
   })
   zone?: string;
+}
+
+export class SigningDto extends CredentialsDto {
+  @Nested(
+    PasskeyAnswerDto,
+    'In place of a password. Send the request with no credentials first: `assertion-required` brings the challenge.',
+    optional,
+  )
+  passkey?: PasskeyAnswerDto;
 }

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { authenticateSigner } from '@palimpsest/identity';
 import { draftReview, listReviews, readReview, signReview } from '@palimpsest/overview';
 import { type Caller, Workspace } from '@palimpsest/runtime';
 import { JobsService } from '../jobs/jobs.service.js';
 import { ReadAuditService } from '../read-audit/read-audit.service.js';
+import { signerOf } from '../signatures/run-signed.js';
 import type { ReviewDraftQuery, SignPeriodicReviewDto } from './periodic-reviews.dto.js';
 
 @Injectable()
@@ -19,7 +19,7 @@ export class PeriodicReviewsService {
   }
 
   async sign(caller: Caller, body: SignPeriodicReviewDto) {
-    const signer = await authenticateSigner(this.workspace, caller, body);
+    const signer = await signerOf(this.workspace, caller, body);
     return signReview(this.workspace, signer, {
       ...body,
       figures: body.figures?.value as object | undefined,

@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { authenticateSigner } from '@palimpsest/identity';
 import { listHolds, listPeriods, placeHold, releaseHold, setRetention } from '@palimpsest/retention';
 import { type Caller, Workspace } from '@palimpsest/runtime';
 import { JobsService } from '../jobs/jobs.service.js';
 import { ReadAuditService } from '../read-audit/read-audit.service.js';
-import { runSigned } from '../signatures/run-signed.js';
+import { runSigned, signerOf } from '../signatures/run-signed.js';
 import type {
   HoldsDto,
   PeriodsDto,
@@ -27,7 +26,7 @@ export class RetentionService {
   }
 
   async setRetention(caller: Caller, body: SetPeriodDto) {
-    return setRetention(this.workspace, await authenticateSigner(this.workspace, caller, body), body);
+    return setRetention(this.workspace, await signerOf(this.workspace, caller, body), body);
   }
 
   readStanding(caller: Caller, { scope }: ScopeQuery) {

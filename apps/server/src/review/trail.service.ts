@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { authenticateSigner } from '@palimpsest/identity';
 import { checkIntegrity, readIntegrity } from '@palimpsest/operations';
 import { readRangeToReview, readTrailCoverage, reviewTrail, Trail } from '@palimpsest/review';
 import { type Caller, Workspace } from '@palimpsest/runtime';
 import { JobsService } from '../jobs/jobs.service.js';
 import { ReadAuditService } from '../read-audit/read-audit.service.js';
+import { signerOf } from '../signatures/run-signed.js';
 import type { CoverageDto, TrailPageDto } from './replies.dto.js';
 import type { RangeQuery, ScopeQuery, TrailFilterQuery, TrailQuery, TrailReviewDto } from './requests.dto.js';
 
@@ -36,7 +36,7 @@ export class TrailService {
   }
 
   async reviewTrail(caller: Caller, body: TrailReviewDto) {
-    return reviewTrail(this.workspace, await authenticateSigner(this.workspace, caller, body), body);
+    return reviewTrail(this.workspace, await signerOf(this.workspace, caller, body), body);
   }
 
   readIntegrity(caller: Caller) {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { authenticateSigner } from '@palimpsest/identity';
 import { withdrawAndRescore } from '@palimpsest/qualification';
 import { type Caller, Workspace } from '@palimpsest/runtime';
+import { signerOf } from './run-signed.js';
 import type { WithdrawalDto } from './signatures.dto.js';
 
 @Injectable()
@@ -9,6 +9,6 @@ export class SignaturesService {
   constructor(private readonly workspace: Workspace) {}
 
   async withdrawSignature(caller: Caller, body: WithdrawalDto) {
-    return withdrawAndRescore(this.workspace, await authenticateSigner(this.workspace, caller, body), body);
+    return withdrawAndRescore(this.workspace, await signerOf(this.workspace, caller, body), body);
   }
 }

@@ -1,6 +1,6 @@
-import { Body, Controller, Get, Post, Res } from '@nestjs/common';
+import { Body, Controller, Get, Post, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { SessionTermsDto, SignInDto } from '../access/access.dto.js';
 import { CSRF_HEADER } from '../http/cookies.js';
 import { Endpoint } from '../http/endpoint.decorator.js';
@@ -17,8 +17,8 @@ export class SignInController {
 
   @Get('sign-in')
   @Endpoint({ summary: 'See the ways to sign in', access: 'open', reply: MethodsDto })
-  readSignInMethods(): Promise<MethodsDto> {
-    return this.service.readSignInMethods();
+  readSignInMethods(@Req() request: FastifyRequest): Promise<MethodsDto> {
+    return this.service.readSignInMethods(request);
   }
 
   @Post('sign-in')

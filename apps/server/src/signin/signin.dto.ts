@@ -8,6 +8,8 @@ class ProviderDto {
 
 export class MethodsDto {
   @Flag('Whether passwords are taken.') password!: boolean;
+  @ReplyText('The one origin at which passkeys work: the public URL, or else localhost.')
+  passkeyOrigin!: string;
   @Nested(ProviderDto, 'The provider of single sign-on, if there is one.', optional) oidc?: ProviderDto;
   @Flag('Whether everyone with a password needs an authenticator.') totpRequired!: boolean;
   @Integer('A session ends after this long without a request.') idleSeconds!: number;

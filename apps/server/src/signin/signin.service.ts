@@ -9,14 +9,17 @@ import {
 } from '@palimpsest/identity';
 import { Problem } from '@palimpsest/problem';
 import { Workspace } from '@palimpsest/runtime';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { SessionTermsDto, SignInDto } from '../access/access.dto.js';
-import { checkCsrf, sessionCookieOf, setCookie } from '../http/cookies.js';
+import { checkCsrf, consoleOriginOf, sessionCookieOf, setCookie } from '../http/cookies.js';
 import type { NothingDto } from '../http/replies.dto.js';
 import { SignInSettings } from './sign-in-settings.js';
 import type { MethodsDto, SecretDto } from './signin.dto.js';
 
-async function intoCookie(reply: FastifyReply, begin: () => Promise<NewSession>): Promise<SessionTermsDto> {
+export async function intoCookie(
+  reply: FastifyReply,
+  begin: () => Promise<NewSession>,
+): Promise<SessionTermsDto> {
   checkCsrf(reply.request);
   const { token, ...terms } = await begin();
   setCookie(reply, 'session', token);
@@ -30,10 +33,11 @@ export class SignInService {
     private readonly settings: SignInSettings,
   ) {}
 
-  async readSignInMethods(): Promise<MethodsDto> {
+  async readSignInMethods(request: FastifyRequest): Promise<MethodsDto> {
     const { provider, idleSeconds } = this.settings;
     return {
       password: true,
+      passkeyOrigin: consoleOriginOf(request),
       oidc: provider && { name: provider.name },
       totpRequired: await isTotpRequired(this.workspace),
       idleSeconds,

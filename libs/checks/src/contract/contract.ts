@@ -77,6 +77,7 @@ export interface Policy {
   expiresAfterSeconds: number;
   reviewExpiresAfterSeconds: number;
   requireQualifiedConfiguration: boolean;
+  requirePasskeys?: boolean;
 }
 
 /** A critical-state contract with its defaults applied. It is plain JSON, and valid as a contract file. */

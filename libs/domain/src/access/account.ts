@@ -3,6 +3,7 @@ import { type Aggregate, type LedgerMarks, unless, type Violation } from '../agg
 import type { Events, Occurrence } from '../event.js';
 import { EVERY_SCOPE, OPERATOR } from '../ids.js';
 import type { GrantTerms } from './events.js';
+import { enrolmentViolation, enrolPasskey, type Passkey, passkeyAt } from './passkey.js';
 import { type Role, SIGNING_ROLES } from './roles.js';
 import type { Signature } from './signature.js';
 
@@ -35,6 +36,9 @@ export interface AccountState {
   totp?: { revision: number; credential: string; step: number };
   /** An account has this or a password, never both, so a reset leaves no earlier way in. */
   identity?: { revision: number; digest: string };
+  passkeys?: Passkey[];
+  /** A passkey has been in force. Its removal does not undo this, or a password's thief could remove it and sign. */
+  passkeyOnly?: true;
   invitation?: { revision: number; digest: string; expiresAt: string; resetTotp?: true; by: string };
   /** The admin whose invitation set the first password or identity, until someone else has vouched for it. */
   invitedBy?: string;
@@ -54,7 +58,8 @@ export interface AccountState {
 export const credentialOf = ({ password, identity }: AccountState): number | undefined =>
   (password ?? identity)?.revision;
 
-export function signsWith({ identity, totp }: AccountState): Signature['method'] {
+/** Returns how the person proves who they are where no passkey is asked for. */
+export function signsWith({ identity, totp }: AccountState): Exclude<Signature['method'], 'passkey'> {
   if (identity) return 'oidc';
   return totp ? 'password+totp' : 'password';
 }
@@ -107,11 +112,12 @@ export const barredFromConfirming = ({ invitedBy }: AccountState, { by }: { by: 
 ];
 
 const secondPersonViolation = (
-  event: Occurrence<'role.granted' | 'account.confirmed'>,
+  event: Occurrence<'role.granted' | 'account.confirmed' | 'account.passkey-confirmed'>,
   first: readonly string[] | undefined,
 ): Violation | undefined => {
   // `authorityViolation` holds a confirmation with this mark to its actor's one set-up.
-  const isInSetup = event.rules >= 2 && event.meta.setup === true;
+  const isInSetup =
+    event.type !== 'account.passkey-confirmed' && event.rules >= 2 && event.meta.setup === true;
   return (
     unless(first, 'no-request', 'Nothing at that revision waits for a second person.') ??
     unless(
@@ -182,6 +188,12 @@ function changeViolation(state: AccountState, event: Occurrence, marks: LedgerMa
         'own-work',
         'Only the holder of a password enrols an authenticator for it.',
       );
+    case 'account.passkey-enrolled':
+      return enrolmentViolation(state, event);
+    case 'account.passkey-confirmed':
+      return secondPersonViolation(event, passkeyAt(state, event.meta.request)?.waitsOn);
+    case 'account.passkey-removed':
+      return unless(passkeyAt(state, event.meta.passkey), 'no-passkey', 'The account has no such passkey.');
     case 'account.identity-linked':
       return unless(state.invitation, 'not-invited', 'An identity is linked only by invitation.');
     default:
@@ -241,7 +253,7 @@ const without = <T extends { revision: number }>(items: T[], gone: number | unde
   items.filter(({ revision }) => revision !== gone);
 
 export const account: Aggregate<AccountState> = {
-  name: 'account/7',
+  name: 'account/8',
   initial: () => ({ kind: null, grants: [], requests: [], tokens: [] }),
 
   violation(state, event, marks) {
@@ -314,6 +326,16 @@ export const account: Aggregate<AccountState> = {
         break;
       case 'account.authenticator-enrolled':
         state.totp = { ...event.meta, revision };
+        break;
+      case 'account.passkey-enrolled':
+        enrolPasskey(state, event);
+        break;
+      case 'account.passkey-confirmed':
+        delete passkeyAt(state, event.meta.request)?.waitsOn;
+        state.passkeyOnly = true;
+        break;
+      case 'account.passkey-removed':
+        state.passkeys = without(state.passkeys ?? [], event.meta.passkey);
         break;
       case 'account.identity-linked':
         replaceCredential(state, revision, 'invitation');

@@ -22,6 +22,7 @@ export type Failure =
   | 'not-linked'
   | 'stale-authentication'
   | 'invalid-proof'
+  | 'invalid-assertion'
   | 'no-account'
   | 'disabled'
   | 'locked'
@@ -35,6 +36,27 @@ export interface SessionTerms {
   idleSeconds: number;
   /** The session lasts only while the password or identity is the one set at this revision of the account. */
   credential?: number;
+  /** If a passkey began the session, it lasts only while the one enrolled at this revision is in force. */
+  passkey?: number;
+}
+
+/** The public half of a passkey. */
+export interface PasskeyTerms {
+  /** WebAuthn's credential id, in base64url. */
+  id: string;
+  algorithm: 'ES256' | 'RS256' | 'Ed25519';
+  /** A DER SubjectPublicKeyInfo, in base64. */
+  publicKey: string;
+  /** The `fingerprintOf` that key. */
+  fingerprint: string;
+  /** The host name at which it works. */
+  rpId: string;
+}
+
+/** A challenge that a passkey has answered, and when it was given out. */
+export interface UsedChallenge {
+  value: string;
+  askedAt: string;
 }
 
 /** A one-time code: the revision that enrolled its authenticator, and its time step. */
@@ -44,6 +66,7 @@ export interface UsedCode {
 }
 
 type Reason = { reason?: string };
+type OfPasskey = Reason & { fingerprint: string };
 /** With `setup`, the first admin confirmed it in place of a second person. */
 type InSetup = { setup?: true };
 
@@ -73,6 +96,12 @@ export interface AccessEvents {
   'account.authenticator-enrolled': { meta: { credential: string; step: number }; body: object };
   /** An identity is linked by invitation, in place of a password. `digest` is of the issuer and the subject. */
   'account.identity-linked': { meta: { digest: string }; body: { issuer: string; subject: string } };
+  /** The holder's passkey, which waits for a second person. `cose` is the key as its device wrote it, in base64. */
+  'account.passkey-enrolled': { meta: PasskeyTerms; body: { label: string; cose: string } };
+  /** A second person vouches for the passkey that was enrolled at the revision `request`. */
+  'account.passkey-confirmed': { meta: { request: number }; body: OfPasskey };
+  /** `passkey` is the revision that enrolled it. */
+  'account.passkey-removed': { meta: { passkey: number } & MayBeReapplied; body: OfPasskey };
   /** A grant that waits for a second person. */
   'role.requested': { meta: GrantTerms; body: Reason };
   /** `request` is the revision that asked for it, where the actor is the second person. */
@@ -92,7 +121,13 @@ export interface AccessEvents {
   'password.set': { meta: { credential: string; by: 'owner' | 'invitation' | 'operator' }; body: object };
 
   'authentication.succeeded': {
-    meta: { purpose: Purpose; method: Method; session?: SessionTerms; code?: UsedCode };
+    meta: {
+      purpose: Purpose;
+      method: Method;
+      session?: SessionTerms;
+      code?: UsedCode;
+      challenge?: UsedChallenge;
+    };
     body: object;
   };
   /** `lockedUntil` is on the failure that locks the account. */

@@ -1,11 +1,13 @@
 import type { Aggregate } from '../aggregate.js';
-import type { Failure, SessionTerms, UsedCode } from './events.js';
+import type { Failure, SessionTerms, UsedChallenge, UsedCode } from './events.js';
 
 export const MAX_FAILURES = 5;
 export const LOCKOUT_MINUTES = 15;
 /** A further sign-in ends the oldest session. */
 const MAX_SESSIONS = 20;
 const KEPT_LOCKOUTS = 10;
+/** How long a passkey has to answer a challenge. */
+export const CHALLENGE_SECONDS = 5 * 60;
 
 export interface Session extends SessionTerms {
   revision: number;
@@ -20,6 +22,8 @@ export interface SignInState {
   sessions: Session[];
   /** No code of this step, or of an earlier one, is taken again. */
   lastCode?: UsedCode;
+  /** The challenges that passkeys have answered lately. None is taken again. */
+  challenges?: UsedChallenge[];
   signings: number;
 }
 
@@ -35,9 +39,15 @@ export function isLocked({ lockedUntil = '' }: SignInState, time: string): boole
   return minutesLeft > 0 && minutesLeft <= 2 * LOCKOUT_MINUTES;
 }
 
+/** Returns the answered challenges that may not have expired by the time of a later one. */
+const stillOpen = ({ challenges = [] }: SignInState, later: UsedChallenge): UsedChallenge[] =>
+  challenges.filter(
+    ({ askedAt }) => Date.parse(later.askedAt) - Date.parse(askedAt) < 2 * CHALLENGE_SECONDS * 1000,
+  );
+
 /** One account's sign-ins and signings. */
 export const signIns: Aggregate<SignInState> = {
-  name: 'sign-ins/2',
+  name: 'sign-ins/3',
   initial: () => ({ failures: 0, lockouts: [], sessions: [], signings: 0 }),
   violation: () => undefined,
 
@@ -45,9 +55,10 @@ export const signIns: Aggregate<SignInState> = {
     // eslint-disable-next-line @typescript-eslint/switch-exhaustiveness-check -- Only these events matter.
     switch (event.type) {
       case 'authentication.succeeded': {
-        const { purpose, session, code } = event.meta;
+        const { purpose, session, code, challenge } = event.meta;
         state.failures = 0;
         if (code) state.lastCode = code;
+        if (challenge) state.challenges = [...stillOpen(state, challenge), challenge];
         if (purpose === 'signing') state.signings++;
         if (!session) break;
         state.sessions = [...state.sessions, { ...session, revision: event.revision }].slice(-MAX_SESSIONS);

@@ -3,17 +3,34 @@ import type { Role } from './roles.js';
 
 export type Meaning = 'approval' | 'rejection' | 'adjudication' | 'withdrawal' | 'review' | 'release';
 
-/** The ledger's attestation that the envelope's actor re-authenticated. */
+/** A WebAuthn assertion, each part in base64. */
+export interface Assertion {
+  authenticatorData: string;
+  clientData: string;
+  signature: string;
+}
+
+/** With `passkey`, the signer's own signature. Without, the ledger's word that the envelope's actor re-authenticated. */
 export interface Signature {
   signer: string;
   role: Role;
   meaning: Meaning;
-  method: 'password' | 'password+totp' | 'oidc';
+  method: 'password' | 'password+totp' | 'oidc' | 'passkey';
   /** The revisions, in the signed event's stream, that were reviewed. */
   over: number[];
   /** `reviewDigest` of their leaves. */
   digest: string;
+  /** `body` is the `signedBodyDigest` of the event's body, and `assertion` answers the event's `challengeOf`. */
+  passkey?: { fingerprint: string; body: string; assertion: Assertion };
 }
+
+/** What every readable form shows of a signature's envelope. */
+export interface ShownSignature extends Omit<Signature, 'over' | 'passkey'> {
+  passkey?: { fingerprint: string };
+}
+
+export const shownSignature = ({ over: _over, passkey, ...shown }: Signature): ShownSignature =>
+  passkey ? { ...shown, passkey: { fingerprint: passkey.fingerprint } } : shown;
 
 /** The readable part of a signature, frozen at signing. */
 export interface SignatureText {

@@ -15,6 +15,8 @@ export interface ContractState {
   versions: ContractVersion[];
   /** The last version approved. Withdrawing that approval brings no earlier version back. */
   inForce: number | null;
+  /** Whether the last version approved requires passkeys. Withdrawing that approval does not lift it. */
+  requiresPasskeys?: boolean;
 }
 
 /** With no approved contract nothing passes unattended. */
@@ -35,7 +37,7 @@ export const sameVersion = (a: EventRef | undefined, b: EventRef | undefined): b
   a?.stream === b?.stream && a?.revision === b?.revision;
 
 export const contract: Aggregate<ContractState> = {
-  name: 'contract/1',
+  name: 'contract/2',
   initial: () => ({ versions: [], inForce: null }),
 
   violation(state, event, { development }) {
@@ -88,6 +90,7 @@ export const contract: Aggregate<ContractState> = {
       const version = state.versions.find((proposed) => proposed.revision === event.meta.proposal);
       if (version) version.approval = revision;
       state.inForce = event.meta.proposal;
+      state.requiresPasskeys = version?.policy.requirePasskeys;
     } else if (event.type === 'signature.withdrawn') {
       const version = state.versions.find(({ approval }) => approval === event.meta.signed);
       delete version?.approval;

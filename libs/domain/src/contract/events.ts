@@ -12,6 +12,8 @@ export interface GatePolicy {
   expiresAfterSeconds: number;
   reviewExpiresAfterSeconds: number;
   requireQualifiedConfiguration: boolean;
+  /** Signatures under the contract must be their signers' own. */
+  requirePasskeys?: boolean;
 }
 
 export interface ContractEvents {

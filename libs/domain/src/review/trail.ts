@@ -56,6 +56,13 @@ export const trail: Aggregate<TrailState> = {
   },
 };
 
+/** Returns the revisions of the ranges and figures that an actor has pinned and not signed, in order. */
+export function unsignedPins({ pins, reviews, figures }: TrailState, actor: string): number[] {
+  const ranges = Object.keys(pins).filter((pin) => pins[Number(pin)]?.actor === actor);
+  const periods = Object.keys(figures).filter((pin) => figures[Number(pin)] === actor);
+  return [...ranges, ...periods].map(Number).filter((pin) => reviews.every((review) => review.pin !== pin));
+}
+
 /** Returns the positions below `size` that none of the ranges covers. */
 export function unreviewedRanges(reviewed: readonly PositionRange[], size: number): PositionRange[] {
   const gaps: PositionRange[] = [];

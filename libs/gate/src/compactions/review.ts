@@ -65,19 +65,13 @@ export async function decide(
     PERMISSIONS.reviewCandidate,
     async (transaction, compaction) => {
       const approved = input.decision === 'approve';
-      const { meta, text } = await signReview(
-        transaction,
-        compaction,
-        signer,
-        approved ? 'approval' : 'rejection',
-        input,
-      );
-      const body = { signature: text, reason: checkReason(input.reason) };
-      transaction.record({
+      const meaning = approved ? 'approval' : 'rejection';
+      const { terms, meta } = await reviewTerms(transaction, compaction, signer, meaning, input);
+      await sign(workspace, transaction, signer, terms, {
         type: 'compaction.decided',
         outcome: approved ? 'approved' : 'rejected',
         meta,
-        body,
+        body: { reason: checkReason(input.reason) },
       });
     },
   );
@@ -96,7 +90,7 @@ export async function adjudicate(
     id,
     PERMISSIONS.reviewCandidate,
     async (transaction, compaction) => {
-      const { meta, text, candidate } = await signReview(
+      const { terms, meta, candidate } = await reviewTerms(
         transaction,
         compaction,
         signer,
@@ -105,14 +99,14 @@ export async function adjudicate(
       );
       const verdicts = candidate.evaluation.verdicts.filter(({ kind }) => kind === input.kind);
       const verdict = verdicts.find(awaitsAdjudication) ?? verdicts.at(-1);
-      transaction.record({
+      await sign(workspace, transaction, signer, terms, {
         type: 'compaction.adjudicated',
         meta: {
           ...meta,
           verdict: verdict?.revision ?? -1,
           judgements: input.judgements.map(({ judgement }) => judgement),
         },
-        body: { signature: text, reasons: input.judgements.map(({ reason }) => checkReason(reason)) },
+        body: { reasons: input.judgements.map(({ reason }) => checkReason(reason)) },
       });
     },
   );
@@ -154,7 +148,7 @@ export async function recordVerdict(
   return readCompaction(workspace, caller, id);
 }
 
-async function signReview(
+async function reviewTerms(
   transaction: ConversationTransaction,
   compaction: Compaction,
   signer: Signer,
@@ -165,15 +159,9 @@ async function signReview(
   await checkCompactionSeen(transaction, compaction.revision, seen);
   const candidate = requireCandidate(transaction, compaction);
   const roles = role ? [role] : [...missingRoles(compaction, candidate), ...reviewingRoles(compaction)];
-  const { signature, text } = await sign(transaction, signer, {
-    roles,
-    meaning,
-    over: underReview(compaction, candidate),
-    digest,
-  });
   return {
-    meta: { compaction: compaction.revision, candidate: candidate.revision, signature },
-    text,
+    terms: { roles, meaning, over: underReview(compaction, candidate), digest },
+    meta: { compaction: compaction.revision, candidate: candidate.revision },
     candidate,
   };
 }

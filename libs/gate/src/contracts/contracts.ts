@@ -1,6 +1,13 @@
 import type { Contract } from '@palimpsest/checks';
 import { contract as aggregate, type ContractState, ROLES } from '@palimpsest/domain';
-import { digestOver, sign, signatureAt, type SignatureView, type Signer } from '@palimpsest/identity';
+import {
+  digestOver,
+  sign,
+  signatureAt,
+  type SignatureView,
+  type Signer,
+  type SigningTerms,
+} from '@palimpsest/identity';
 import type { Receipt } from '@palimpsest/ledger';
 import { invalidField, Problem } from '@palimpsest/problem';
 import {
@@ -106,16 +113,16 @@ export async function approveContract(
       authorize(caller, PERMISSIONS.approveContract, transaction.scope);
       await checkSeen(transaction, seen, { movedBy: () => true });
       const proposal = transaction.state.versions.at(-1)?.revision ?? 0;
-      const signed = await sign(transaction, signer, {
+      const terms: SigningTerms = {
         roles: PERMISSIONS.approveContract,
         meaning: 'approval',
         over: [proposal],
         digest,
-      });
-      transaction.record({
+      };
+      await sign(workspace, transaction, signer, terms, {
         type: 'contract.approved',
-        meta: { proposal, signature: signed.signature },
-        body: { signature: signed.text, reason },
+        meta: { proposal },
+        body: { reason },
       });
     },
   );

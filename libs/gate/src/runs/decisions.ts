@@ -1,5 +1,5 @@
 import { contract, type Judgement, type RunState } from '@palimpsest/domain';
-import { digestOver, sign, type Signer } from '@palimpsest/identity';
+import { digestOver, sign, type Signer, type SigningTerms } from '@palimpsest/identity';
 import type { RawJson } from '@palimpsest/json';
 import type { EventRef, Receipt } from '@palimpsest/ledger';
 import { Problem } from '@palimpsest/problem';
@@ -48,8 +48,7 @@ export async function approveRun(
       movedBy: ({ type }) => type === 'run.approved' || type === 'run.started',
     });
     const request = { roles: PERMISSIONS.approveRun, meaning: 'approval' as const, over: [0], digest };
-    const { signature, text } = await sign(transaction, signer, request);
-    transaction.record({ type: 'run.approved', meta: { signature }, body: { signature: text, reason } });
+    await sign(workspace, transaction, signer, request, { type: 'run.approved', meta: {}, body: { reason } });
   });
 }
 
@@ -76,9 +75,12 @@ export async function recordAdjudication(
   return workspace.streams.transact(target, signer.caller, async (transaction) => {
     await checkProbesSeen(transaction, probes, input.seen);
     const request = { roles: PERMISSIONS.adjudicateRun, meaning: 'adjudication' as const, over: answersOf() };
-    const { signature, text } = await sign(transaction, signer, request);
-    const body = { signature: text, reason: checkReason(input.reason), probes };
-    transaction.record({ type: 'run.adjudicated', meta: { judgement, signature }, body });
+    const body = { reason: checkReason(input.reason), probes };
+    await sign(workspace, transaction, signer, request, {
+      type: 'run.adjudicated',
+      meta: { judgement },
+      body,
+    });
   });
 }
 
@@ -103,17 +105,17 @@ export async function recordDecision(
     await checkSeen(transaction, seen, { movedBy: ({ type }) => type.startsWith('run.') });
     const { plan, score } = transaction.state;
     const released = decision === 'release';
-    const { signature, text } = await sign(transaction, signer, {
+    const terms: SigningTerms = {
       roles: PERMISSIONS.approveRun,
       meaning: released ? 'release' : 'rejection',
       over: score ? [0, score.revision] : [0],
       digest,
-    });
-    transaction.record({
+    };
+    await sign(workspace, transaction, signer, terms, {
       type: 'run.decided',
       outcome: released ? 'released' : 'refused',
-      meta: { signature },
-      body: { signature: text, reason: checkReason(reason) },
+      meta: {},
+      body: { reason: checkReason(reason) },
     });
     if (!released || !plan) return;
     const { inForce, read } = await contractStanding(workspace, plan.contract);

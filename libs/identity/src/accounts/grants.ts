@@ -7,6 +7,7 @@ import {
   hasExpired,
   isStreamId,
   needsSecondPerson,
+  passkeyAt,
   type Role,
   ROLES,
 } from '@palimpsest/domain';
@@ -135,7 +136,7 @@ export async function revokeRole(
 }
 
 /**
- * Confirms a requested role or a password reset, which `request` names by its revision. The confirmer is the
+ * Confirms a requested role, a password reset or a passkey, which `request` names by its revision. The confirmer is the
  * second person: a signer, or the operator.
  */
 export async function confirmRequest(
@@ -162,6 +163,14 @@ export function recordConfirmation(
   const asked = state.requests.find(({ revision }) => revision === meta.request);
   for (const { scope } of asked ? [asked] : [...state.grants, ...state.requests])
     authorize(confirmer, PERMISSIONS.confirmRequest, scope);
+  const { request } = meta;
+  const fingerprint = passkeyAt(state, request)?.fingerprint;
+  if (fingerprint)
+    return void transaction.record({
+      type: 'account.passkey-confirmed',
+      meta: { request },
+      body: { fingerprint, reason },
+    });
   if (!asked) return void transaction.record({ type: 'account.confirmed', meta, body: { reason } });
   if (hasExpired(state, asked, transaction.now.toISOString())) {
     const message = `The role was asked for until ${asked.expiresAt}, which has passed. Grant it again.`;

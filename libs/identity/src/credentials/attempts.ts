@@ -11,6 +11,7 @@ import {
   type Purpose,
   type SessionTerms,
   type SignInState,
+  type UsedChallenge,
   type UsedCode,
 } from '@palimpsest/domain';
 import { Problem } from '@palimpsest/problem';
@@ -33,6 +34,8 @@ const REASONS: Record<Refusal, string> = {
   'not-linked': 'No account is linked to this identity. Ask an admin for an invitation.',
   'stale-authentication': 'The provider did not authenticate you afresh, so nothing was signed.',
   'invalid-proof': 'This proof has lapsed, has been used or is for another signing. Authenticate again.',
+  'invalid-assertion':
+    "The passkey's answer was not accepted. The passkey may have been removed, or still wait for a second person, or its challenge may have lapsed.",
   'no-account': 'There is no account with this username.',
   disabled: 'The account is disabled.',
   locked: `The account is locked after ${MAX_FAILURES} wrong passwords or codes. Wait ${LOCKOUT_MINUTES} minutes, or ask an admin to unlock it.`,
@@ -41,8 +44,8 @@ const REASONS: Record<Refusal, string> = {
   unconfirmed: 'Your way of signing in was reset. A second person must confirm that before you sign again.',
 };
 
-/** These refusals follow a right password or a provider's sign-in, so they tell a stranger nothing. */
-const TOLD_AT_SIGN_IN: readonly Refusal[] = ['code-required', 'code-used', 'not-linked'];
+/** These refusals follow a right password or a provider's sign-in, or name no username, so they tell a stranger nothing. */
+const TOLD_AT_SIGN_IN: readonly Refusal[] = ['code-required', 'code-used', 'not-linked', 'invalid-assertion'];
 
 export interface AuthenticationAttempt {
   purpose: Purpose;
@@ -62,6 +65,7 @@ export interface CredentialCheck {
   method: Method;
   failure?: (state: SignInState) => Refusal | undefined;
   code?: UsedCode;
+  challenge?: UsedChallenge;
 }
 
 /** Words a refusal so that someone who is not signed in learns nothing about which accounts exist. */
@@ -84,7 +88,7 @@ export async function recordAttempt(
   workspace: Workspace,
   account: Account | undefined,
   { purpose, by, refusal, session }: AuthenticationAttempt,
-  { method, code, failure: failureIn }: CredentialCheck,
+  { method, code, challenge, failure: failureIn }: CredentialCheck,
 ): Promise<Account> {
   const recorder: Caller = { actor: by.actor, trace: by.trace, kind: 'service', grants: [] };
   const obstacle = account && (await credentialObstacle(workspace, account, credentialOf(account.state)));
@@ -98,7 +102,7 @@ export async function recordAttempt(
 
     if (!failure) {
       if (obstacle) throw obstacle;
-      const meta = { purpose, method, session, code };
+      const meta = { purpose, method, session, code, challenge };
       const actor = purpose === 'sign-in' ? account?.stream : by.actor;
       return void transaction.record({ type: 'authentication.succeeded', meta, body: {} }, actor);
     }
@@ -128,7 +132,7 @@ export async function endLockout(workspace: Workspace, account: string): Promise
   });
 }
 
-/** Records a failed single sign-on attempt, and throws. */
+/** Records a failed attempt that gave no password, and throws. */
 export const refuseAttempt = (
   workspace: Workspace,
   account: Account | undefined,

@@ -1,4 +1,11 @@
-import { type AccountToken, credentialOf, EVERY_SCOPE, grantsAt, hasExpired } from '@palimpsest/domain';
+import {
+  type AccountToken,
+  credentialOf,
+  EVERY_SCOPE,
+  grantsAt,
+  hasExpired,
+  passkeyAt,
+} from '@palimpsest/domain';
 import { Problem, type ProblemCode } from '@palimpsest/problem';
 import type { Caller, Grant, Workspace } from '@palimpsest/runtime';
 import { LRUCache } from 'lru-cache';
@@ -113,7 +120,8 @@ export async function findSession(
   const session = await workspace.streams.read(signInTarget(account.stream), ({ state }) =>
     state.sessions.find((begun) => begun.digest === digest),
   );
-  if (!session || session.credential !== credentialOf(account.state))
+  const lostItsPasskey = session?.passkey !== undefined && !passkeyAt(account.state, session.passkey);
+  if (!session || session.credential !== credentialOf(account.state) || lostItsPasskey)
     throw refused('invalid-token', 'This session has ended. Sign in again.');
   await checkNotInDoubt(workspace, account, session.credential);
   const now = workspace.clock();

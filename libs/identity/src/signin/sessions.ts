@@ -24,11 +24,18 @@ export async function beginSession(
   account: Account | undefined,
   evidence: CredentialCheck,
   idleSeconds: number,
+  passkey?: number,
 ): Promise<NewSession> {
   const token = newSecret('session', account?.stream ?? '');
   const expiresAt = expiryOf(SESSION_LIFETIME, workspace.clock());
   const digest = digestOf(workspace.ledger, token);
-  const session = { digest, expiresAt, idleSeconds, credential: account && credentialOf(account.state) };
+  const session = {
+    digest,
+    expiresAt,
+    idleSeconds,
+    credential: account && credentialOf(account.state),
+    passkey,
+  };
   await recordAttempt(workspace, account, { purpose: 'sign-in', by: system, session }, evidence);
   await beginActivity(workspace, session);
   return { token, expiresAt, idleSeconds };

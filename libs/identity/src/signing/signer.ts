@@ -1,4 +1,11 @@
-import { awaitsConfirmation, type Failure, type Signature, signsWith } from '@palimpsest/domain';
+import {
+  type Assertion,
+  awaitsConfirmation,
+  type Failure,
+  type Passkey,
+  type Signature,
+  signsWith,
+} from '@palimpsest/domain';
 import { invalidField } from '@palimpsest/problem';
 import type { Caller, Workspace } from '@palimpsest/runtime';
 import { type Account, accountStream, findAccount, accountNames } from '../accounts/account-streams.js';
@@ -8,13 +15,23 @@ import { passwordCheck } from '../credentials/password-check.js';
 import { mustEnrol } from '../credentials/policy.js';
 import { proofCheck } from '../signin/reauthentication.js';
 
-/** A person who has just proved who they are, for one signature. */
+/** One signing by passkey. The time and the nonce are fixed with the challenge, since the passkey signs them too. */
+export interface PasskeySigning {
+  /** The passkeys that may answer. */
+  passkeys: Passkey[];
+  signedAt: string;
+  nonce: string;
+  answer?: { challenge: string; fingerprint: string; assertion: Assertion };
+}
+
+/** A person who has just proved who they are, or whose passkey is about to be asked, for one signature. */
 export interface Signer {
   caller: Caller;
   name: string;
   method: Signature['method'];
   /** An IANA time zone. */
   zone: string;
+  passkey?: PasskeySigning;
 }
 
 export interface SigningCredentials {
@@ -37,14 +54,15 @@ export function checkZone(zone: string): string {
   }
 }
 
-async function refusalFor(
+/** Returns why the account may not sign even with the right credentials. `username` is whom the request names. */
+export async function refusalFor(
   workspace: Workspace,
   account: Account | undefined,
-  named: string,
+  username: string | undefined,
 ): Promise<Failure | undefined> {
   if (!account) return undefined;
   if (account.state.kind !== 'person') return 'not-a-person';
-  if (named !== account.stream) return 'not-own-account';
+  if (username && accountStream(workspace.ledger, username) !== account.stream) return 'not-own-account';
   if (awaitsConfirmation(account.state)) return 'unconfirmed';
   return (await mustEnrol(workspace, account.state)) ? 'totp-required' : undefined;
 }
@@ -60,6 +78,10 @@ async function credentialCheckOf(
   throw invalidField(account?.state.identity ? 'proof' : 'password', 'is required.');
 }
 
+/** A retry's code, proof or challenge is already spent. Its idempotency key is taken, so it can only replay the first signing. */
+export const isRepeat = async ({ ledger }: Workspace, { idempotency }: Caller): Promise<boolean> =>
+  idempotency !== undefined && (await ledger.recall(idempotency)) !== undefined;
+
 /** A token alone never signs: its holder gives their password again, or the operator names a user and gives theirs. */
 export async function authenticateSigner(
   workspace: Workspace,
@@ -70,20 +92,16 @@ export async function authenticateSigner(
   checkZone(zone);
   const isOperator = caller.kind === 'operator';
   if (isOperator && !username) throw invalidField('username', 'must name the person who signs.');
-  const named = accountStream(workspace.ledger, username ?? caller.actor);
-  const found = await findAccount(workspace, isOperator ? named : caller.actor);
+  const found = await findAccount(workspace, isOperator ? username! : caller.actor);
   const signerOf = async (account: Account): Promise<Signer> => ({
     caller: isOperator ? { ...caller, ...callerOf(account, workspace.clock()) } : caller,
     name: (await accountNames(workspace.ledger, account.stream)).name,
     method: signsWith(account.state),
     zone,
   });
-  // A retry's code or proof is already spent. Its idempotency key is taken, so it can only replay the first
-  // signing.
-  if (found && caller.idempotency && (await workspace.ledger.recall(caller.idempotency)))
-    return signerOf(found);
+  if (found && (await isRepeat(workspace, caller))) return signerOf(found);
   const evidence = await credentialCheckOf(workspace, caller, found, credentials);
-  const refusal = await refusalFor(workspace, found, named);
+  const refusal = await refusalFor(workspace, found, username);
   return signerOf(
     await recordAttempt(workspace, found, { purpose: 'signing', by: caller, refusal }, evidence),
   );

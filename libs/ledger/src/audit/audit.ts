@@ -27,7 +27,7 @@ export interface AuditOptions {
   /** Treats the store as a copy that may be older, so that checkpoints beyond its end are not held against it. */
   asCopy?: boolean;
   /** Called with every well-formed envelope in order, before the audit knows whether it is genuine. */
-  onEvent?: (envelope: Envelope, leaf: Buffer) => void;
+  onEvent?: (envelope: Envelope, leaf: Buffer, body: Buffer | null) => void;
   /**
    * Called at the end for each absent body that the log marks as erased. Returns whether that erasure kept the
    * rules.

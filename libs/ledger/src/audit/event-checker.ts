@@ -26,7 +26,7 @@ export class EventChecker {
     private readonly headSize: number,
     private readonly history: SignedHistory,
     private readonly findings: AuditFindings,
-    private readonly onEvent?: (envelope: Envelope, leaf: Buffer) => void,
+    private readonly onEvent?: (envelope: Envelope, leaf: Buffer, body: Buffer | null) => void,
   ) {}
 
   async page(events: readonly StoredEvent[]): Promise<void> {
@@ -46,7 +46,7 @@ export class EventChecker {
       } else {
         this.#check(event, envelope, leaf, sealed?.leaf === sealedLeaf(leaf));
       }
-      if (envelope) this.onEvent?.(envelope, leaf);
+      if (envelope) this.onEvent?.(envelope, leaf, event.body);
       tree.append(leaf, this.#keepNode);
       history.reach(tree);
     }

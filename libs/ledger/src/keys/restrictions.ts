@@ -26,6 +26,8 @@ const KEPT_FIELDS = {
   'account.credentials-voided': [],
   'account.identity-linked': [],
   'account.authenticator-enrolled': [],
+  'account.passkey-confirmed': [],
+  'account.passkey-removed': ['fingerprint', 'reason'],
   'password.invited': [],
   'password.set': [],
   'authentication.configured': ['reason'],

@@ -90,7 +90,8 @@ export const REDO: { [T in RestrictionType]: Redo<T> } = {
   'signature.withdrawn': ({ event: { meta }, body, shared, reapplied }) =>
     meta.signed <= shared && {
       type: 'signature.withdrawn',
-      meta: { ...meta, reapplied },
+      // The passkey signed another place and other words, so this is the ledger's word.
+      meta: { ...meta, signature: { ...meta.signature, passkey: undefined }, reapplied },
       body: { ...body, reason: 'A restore lost this withdrawal and its reason.' },
     },
 
@@ -134,6 +135,13 @@ export const REDO: { [T in RestrictionType]: Redo<T> } = {
     );
   },
 
+  'account.passkey-removed': ({ event: { meta }, state, body, shared, reapplied }) =>
+    isInForce(meta.passkey, (state as AccountState).passkeys ?? [], shared) && {
+      type: 'account.passkey-removed',
+      meta: { ...meta, reapplied },
+      body,
+    },
+
   'account.disabled': ({ state, body, shared, reapplied }) =>
     shared >= 0 &&
     !(state as AccountState).disabled && { type: 'account.disabled', meta: { reapplied }, body },
@@ -143,6 +151,10 @@ export const REDO: { [T in RestrictionType]: Redo<T> } = {
   ),
   'account.identity-linked': voiding(waysInAndTokens),
   'account.authenticator-enrolled': voiding(({ password }) => [password]),
+  // A first passkey ended signing by any other way, which must not come back unnoticed.
+  'account.passkey-confirmed': voiding(({ passkeyOnly, password, identity }) =>
+    passkeyOnly ? [] : [password, identity],
+  ),
   'password.invited': voiding(({ invitation }) => [invitation]),
   'password.set': voiding((state, { meta }) => (meta.by === 'owner' ? waysIn : waysInAndTokens)(state)),
 

@@ -12,6 +12,8 @@ import {
   gapLimits,
   REAPPLIED_NOT_CHECKED,
   ruleFinding,
+  SignatureChecker,
+  signatureLimits,
   timeLimits,
   TimestampChecker,
   type Trust,
@@ -80,6 +82,7 @@ async function check(
   const [replay, violations] = [new Replay(ledger.marks), new Findings()];
   const authority = options.tsaCa === undefined ? undefined : await TimestampChecker.trusting(options.tsaCa);
   const keyed = new KeyedSpans();
+  const people = new SignatureChecker(options);
   let carried = 0;
   const pins: TypedEnvelope<'trail.pinned'>[] = [];
   const audit = await auditLog(ledger, {
@@ -88,9 +91,11 @@ async function check(
     asCopy: options.asCopy,
     onProgress,
     isLawful: (event) => replay.tombstones.covers(event),
-    onEvent(envelope, leaf) {
-      const violation = replay.apply(envelope, leaf.toString('base64'));
-      violations.take(violation && ruleFinding(envelope, violation));
+    onEvent(envelope, hash, body) {
+      const leaf = hash.toString('base64');
+      const violation = replay.apply(envelope, leaf);
+      if (violation) violations.take(ruleFinding(envelope, violation));
+      else people.see(envelope, leaf, body);
       keyed.see(envelope);
       if (envelope.type === 'checkpoint.timestamped') carried++;
       if (envelope.type === 'trail.pinned') pins.push(envelope as TypedEnvelope<'trail.pinned'>);
@@ -108,6 +113,7 @@ async function check(
   ];
   // A store that cannot be read explains whatever else was found.
   findings.sort((a, b) => Number(b.code === 'store-damaged') - Number(a.code === 'store-damaged'));
+  if (findings.length === 0) findings.push(...(await people.finish()));
   if (findings.length === 0 && !options.asCopy)
     findings.push(...checkErasures(replay.tombstones, audit.erased));
   if (findings.length === 0) findings.push(...(await checkTrailPins(ledger, pins)));
@@ -123,6 +129,7 @@ async function check(
   const ok = findings.length === 0;
   const { gaps } = replay;
   const timestamps = ok ? authority?.timestamps : undefined;
+  const signatures = ok ? people.signatures : undefined;
   return {
     ok,
     trusted: ok && audit.trusted,
@@ -131,6 +138,7 @@ async function check(
     notEstablished: [
       ...gapLimits(gaps),
       ...audit.notEstablished,
+      ...signatureLimits(signatures),
       ...timeLimits(timestamps, carried),
       ...(compares ? [] : ['That lists and searches agree with the log: the projections were not compared.']),
       ...(replay.anyReapplied ? [REAPPLIED_NOT_CHECKED] : []),
@@ -138,6 +146,7 @@ async function check(
     ],
     gaps,
     notices: [...audit.notices, ...(receipts?.notices ?? [])],
+    signatures,
     timestamps,
     ledger: { origin: ledger.origin, size: audit.size, ...ledger.marks },
   };

@@ -1,5 +1,5 @@
 import { EVERY_SCOPE, trail, type TrailState, type TypedEnvelope } from '@palimpsest/domain';
-import { sign, type Signer } from '@palimpsest/identity';
+import { pinForSigning, sign, type Signer } from '@palimpsest/identity';
 import type { Ledger } from '@palimpsest/ledger';
 import { invalidField, Problem } from '@palimpsest/problem';
 import type { ReviewInput } from '@palimpsest/review';
@@ -108,23 +108,16 @@ export async function signReview(
       },
     });
   // A signature is over stored events, so the figures are pinned first.
-  const { revision: pin } = await streams.transact(
-    target,
-    { ...caller, idempotency: undefined },
-    async (transaction) => {
-      await checkUnreviewed(transaction);
-      transaction.record({ type: 'overview.pinned', meta: { from, to }, body: { overview, breakdowns } });
-    },
-  );
+  const pinning = { type: 'overview.pinned' as const, meta: { from, to }, body: { overview, breakdowns } };
+  const pin = await pinForSigning(workspace, target, caller, pinning, checkUnreviewed);
   const receipt = await streams.transact(target, caller, async (transaction) => {
     await checkUnreviewed(transaction);
     const terms = { roles: PERMISSIONS.reviewOverview, meaning: 'review' as const, over: [pin] };
-    const { signature, text } = await sign(transaction, signer, terms);
-    transaction.record({
+    await sign(workspace, transaction, signer, terms, {
       type: 'overview.reviewed',
       outcome: conclusion,
-      meta: { pin, signature },
-      body: { signature: text, statement },
+      meta: { pin },
+      body: { statement },
     });
   });
   return readReview(workspace, caller, idOf(receipt));

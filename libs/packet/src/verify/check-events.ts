@@ -18,6 +18,7 @@ import type { Proofs } from '../proofs.js';
 import { reliedOn } from '../reliance.js';
 import { ResultsTally } from '../results/results-tally.js';
 import type { Results } from '../results/results.js';
+import type { SignatureChecker } from '../signatures.js';
 import { type Counts, ruleFinding } from '../verification.js';
 import { BodyCursor } from './body-cursor.js';
 import { type ProvenEvent, provenEvents } from './proven-events.js';
@@ -41,11 +42,12 @@ interface Inputs {
   proofs: Proofs;
   contents: Contents;
   counts: Counts;
+  signatures: SignatureChecker;
 }
 
 /** Checks in one pass each event's leaf, its link in its stream, the gate's rules, and its body. */
 export async function checkEvents(bag: Bag, inputs: Inputs, findings: Findings): Promise<EventSummary> {
-  const { proofs, contents, counts } = inputs;
+  const { proofs, contents, counts, signatures } = inputs;
   const pins = new Map(contents.streams.map((pin) => [pin.stream, pin]));
   const [chains, bodies] = [new ChainChecker(), new BodyCursor(bag.file(BODIES))];
   const needed = new Map<string, { revision: number; by: number }>();
@@ -79,6 +81,7 @@ export async function checkEvents(bag: Bag, inputs: Inputs, findings: Findings):
         for (; body && body.position < envelope.position; body = await bodies.take(envelope.position)) {
           strayBody(body, findings);
         }
+        if (replay && !violation) signatures.see(envelope, proofs.leaves[counts.events]!, body?.text);
         const withheld = isWithheld(pins.get(envelope.stream), envelope.revision);
         if (body) checkGivenBody(envelope, body, withheld, findings);
         else if (withheld) counts.withheld++;

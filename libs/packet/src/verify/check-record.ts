@@ -10,6 +10,7 @@ import { CHECKPOINT, CONTENTS, PROOFS } from '../layout.js';
 import { MAX_CONTENTS_BYTES } from '../limits.js';
 import { type Proofs, readProofs } from '../proofs.js';
 import type { Results } from '../results/results.js';
+import type { SignatureChecker } from '../signatures.js';
 import type { Counts } from '../verification.js';
 import { checkExport, checkFiles, checkStreams } from './check-contents.js';
 import { checkEvents } from './check-events.js';
@@ -31,11 +32,12 @@ interface Inputs {
   checkpoint: SignedCheckpoint;
   sinceSize: number | undefined;
   counts: Counts;
+  signatures: SignatureChecker;
 }
 
 /** Checks the proofs against the checkpoint, the events against the proofs, and the contents against the last event. */
 export async function checkRecord(bag: Bag, inputs: Inputs, findings: Findings): Promise<PacketRecord> {
-  const { checkpoint, sinceSize, counts } = inputs;
+  const { checkpoint, sinceSize, counts, signatures } = inputs;
   const contents = parseContents(
     textToParse(CONTENTS, await readWhole(bag.file(CONTENTS), MAX_CONTENTS_BYTES)),
   );
@@ -45,7 +47,7 @@ export async function checkRecord(bag: Bag, inputs: Inputs, findings: Findings):
       file: PROOFS,
     });
   }
-  const events = await checkEvents(bag, { proofs, contents, counts }, findings);
+  const events = await checkEvents(bag, { proofs, contents, counts, signatures }, findings);
   checkStreams(contents, events, findings);
   const exported = await checkExport(bag, contents, events);
   checkFiles(bag, contents, findings);

@@ -26,6 +26,7 @@ const METHODS = {
   password: 'password',
   'password+totp': 'password and one-time code',
   oidc: 'single sign-on',
+  passkey: 'passkey',
 };
 
 /** Returns the rows of a signature and of any withdrawal. `about` names the record that was signed. */

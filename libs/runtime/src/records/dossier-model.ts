@@ -19,7 +19,7 @@ import type {
   GateState,
   Judgement,
   Role,
-  Signature,
+  ShownSignature,
   SignatureText,
   SourcePart,
   Standing,
@@ -256,7 +256,7 @@ export interface Attempt {
   decisions: DossierSignature[];
 }
 
-export interface DossierSignature extends Omit<Signature, 'over'>, Partial<SignatureText> {
+export interface DossierSignature extends ShownSignature, Partial<SignatureText> {
   stream: string;
   revision: number;
   position: number;

@@ -4,6 +4,7 @@ import {
   describesBody,
   type EventType,
   OPERATOR,
+  shownSignature,
   type Signature,
   signatureOf,
   type SignatureText,
@@ -86,7 +87,7 @@ export class Records {
     voidings?: ReadonlyMap<number, TypedEnvelope>,
   ): Promise<DossierSignature> {
     const { stream, revision, position, recordedAt } = envelope;
-    const { over: _over, ...signature } = signatureOf(envelope) as Signature;
+    const signature = shownSignature(signatureOf(envelope) as Signature);
     const body = parseBody<{
       signature: SignatureText;
       reason: string;

@@ -66,13 +66,18 @@ export class Transaction<State> implements EventSource {
 
   /** Records an event and returns its revision. Throws if the rules forbid the event. */
   record(draft: Draft, actor = this.actor): number {
-    const revision = this.revision + 1;
-    const occurrence = this.#occurrence(draft, actor, revision);
-    const violation = this.aggregate.violation(this.state, occurrence, this.ledger.marks);
-    if (violation) throw refusalOf(violation);
+    const occurrence = this.check(draft, actor);
     this.pending.push(toNewEvent(draft, actor));
     this.aggregate.evolve(this.state, occurrence);
-    return revision;
+    return occurrence.revision;
+  }
+
+  /** Returns the event as it would be recorded next, and records nothing. Throws if the rules forbid it. */
+  check(draft: Draft, actor = this.actor): Occurrence {
+    const occurrence = this.#occurrence(draft, actor, this.revision + 1);
+    const violation = this.aggregate.violation(this.state, occurrence, this.ledger.marks);
+    if (violation) throw refusalOf(violation);
+    return occurrence;
   }
 
   /** Refuses the command. The events recorded so far are still appended, and then the caller gets this problem. */
