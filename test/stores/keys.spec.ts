@@ -172,7 +172,7 @@ describeStores('keys and checkpoints on $name', ({ place, copy }) => {
   });
 
   it.each([
-    ['store', (ledger) => ledger.sql.run('INSERT INTO log_format VALUES (2)')],
+    ['store', (ledger) => ledger.sql.run('INSERT INTO log_format VALUES (3)')],
     ['keys folder', (ledger) => writeFileSync(join(entryOf(ledger.folders), 'format'), '2\n')],
   ])("refuses a later release's %s, even if it is open already", async (_, upgrade) => {
     const options = await closedLedger();

@@ -2,9 +2,9 @@ import { Problem } from '@palimpsest/problem';
 
 /**
  * The version of the tables and of what they hold. A release that changes either adds its own to the table
- * `log_format`.
+ * `log_format`. Format 2 packs envelopes and bodies, and reads the rows of format 1 as they are.
  */
-export const STORE_FORMAT = 1;
+export const STORE_FORMAT = 2;
 
 /** Refuses what a later release wrote, which this one might misread or take for tampering. */
 export function checkFormat(what: string, found: number, known: number): void {

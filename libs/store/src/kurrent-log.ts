@@ -1,5 +1,6 @@
 import { leafHash } from '@palimpsest/tlog';
 import type { KurrentStream } from './kurrent-stream.js';
+import { asTexts } from './log-tables.js';
 import { retryWhileUnreachable } from './retry.js';
 import type { LogReader, StoredEvent } from './store.js';
 
@@ -64,14 +65,7 @@ export function kurrentLog(tables: LogReader, stream: KurrentStream): LogReader 
       if (stray.length > 0) yield stray;
     },
     streamEvents: (name, range) => withEnvelopes(tables.streamEvents(name, range)),
-    async *texts(range) {
-      for await (const page of withEnvelopes(tables.events(range))) {
-        yield page.map(({ envelope, body }) => ({
-          envelope: envelope.toString(),
-          body: body?.toString() ?? null,
-        }));
-      }
-    },
+    texts: (range) => asTexts(withEnvelopes(tables.events(range))),
     isRemote: tables.isRemote,
     checkFormat: () => tables.checkFormat(),
     size: () => tables.size(),

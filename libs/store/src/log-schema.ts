@@ -1,4 +1,5 @@
 import { STORE_FORMAT } from './format.js';
+import { SALT_BYTES } from './packed-body.js';
 import type { Queries, Sql, SqlValue } from './sql.js';
 import { INDEX_ROOT, type IndexChange, type StoredCheckpoint } from './store.js';
 
@@ -10,6 +11,8 @@ export interface Dialect {
   keyedTable: string;
   asBytes(column: string): string;
   asText(column: string): string;
+  /** Joins a column's bytes with line breaks. `order` is empty, or an ORDER BY clause. */
+  asLines(column: string, order: string): string;
 }
 
 export const logSchema = ({ rowKey, keyedTable }: Dialect): string[] =>
@@ -31,6 +34,7 @@ export const logSchema = ({ rowKey, keyedTable }: Dialect): string[] =>
 
 /** SQLite empties the row of an erased body, where PostgreSQL deletes it. A body may be empty, but its salt never is. */
 export const HAS_BODY = 'octet_length(salt) > 0';
+export const IS_PACKED = `octet_length(salt) > ${SALT_BYTES}`;
 
 const ROWS_AT_ONCE = 128;
 

@@ -1,8 +1,12 @@
 import type { TreeNode } from '@palimpsest/tlog';
 import { setImmediate } from 'node:timers/promises';
 import { checkFormat, STORE_FORMAT } from './format.js';
-import { type Dialect, HAS_BODY, placeholders } from './log-schema.js';
-import { packed, unpack } from './packed-rows.js';
+import { LogBodies } from './log-bodies.js';
+import { type Dialect, HAS_BODY, IS_PACKED } from './log-schema.js';
+import { isShared, layoutOf, parseLayout, SALT_BYTES, unpackBody } from './packed-body.js';
+import { unpackEnvelope, unpackLines } from './packed-envelope.js';
+import { asOneBlob, type EventRow, rowsOf } from './page-blob.js';
+import { among, type Reads } from './reads.js';
 import type { SqlValue } from './sql.js';
 import type {
   BodySizes,
@@ -16,15 +20,6 @@ import type {
   Tail,
 } from './store.js';
 
-/** Queries on what is committed. */
-export interface Reads {
-  /** Returns each row as an array. */
-  rows: <Row extends unknown[]>(statement: string, values: readonly SqlValue[]) => Promise<Row[]>;
-  /** Returns the values of a query's one column. */
-  column: <Value>(statement: string, values: readonly SqlValue[]) => Promise<Value[]>;
-  isRemote: boolean;
-}
-
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 4 * 1024 * 1024;
 /** A longer body is fetched by itself, so that no query brings more than a page's bytes of bodies. */
@@ -34,60 +29,30 @@ const IS_INLINE = `${HAS_BODY} AND octet_length(body) <= ${INLINE_BYTES}`;
 /** An embedded database answers at once, so a long read must pause between pages to let appends run. */
 const yieldToAppends = (): Promise<void> => setImmediate();
 
-type Row<Content, Rest extends unknown[]> = [
-  cursor: number,
-  position: number,
-  bodyBytes: number | null,
-  body: Content | null,
-  envelope: Content,
-  ...Rest,
-];
-type BytesRow = Row<Buffer, [salt: Buffer | null, stream: string, revision: number, leaf: Buffer]>;
-
-const toEvent = ([, position, , body, envelope, salt, stream, revision, leaf]: BytesRow): StoredEvent => ({
-  position,
-  envelope,
-  salt: body && salt,
-  body,
-  stream,
-  revision,
-  leaf,
-});
-
 function queries(dialect: Dialect, isRemote: boolean) {
   const bytes = (column: string) => dialect.asBytes(column);
-  const text = (column: string) => dialect.asText(column);
-  const select = (cursor: string, as: typeof bytes, bodies: boolean) => {
-    const body = `CASE WHEN ${HAS_BODY} THEN octet_length(body) END, CASE WHEN ${IS_INLINE} THEN ${as('body')} END`;
-    const rest =
-      as === bytes ? `, ${bodies ? bytes('salt') : 'NULL'}, stream, revision, ${bytes('leaf')}` : '';
-    return `SELECT ${cursor}, position, ${bodies ? body : 'NULL, NULL'}, ${as('envelope')}${rest}
-      FROM log_events ${bodies ? 'LEFT JOIN log_bodies USING (position)' : ''}`;
-  };
-  const paged = (cursor: string, as: typeof bytes, filter = '') => {
-    const tail = `WHERE ${filter} ${cursor} >= ? AND ${cursor} < ? ORDER BY log_events.${cursor} LIMIT ${PAGE_ROWS}`;
-    const isPacked = !isRemote && as === bytes;
+  const paged = (cursor: string, filter = '') => {
     const page = (bodies: boolean) => {
-      const rows = `${select(cursor, as, bodies)} ${tail}`;
-      return isPacked ? packed(rows) : rows;
+      const body = `CASE WHEN ${HAS_BODY} THEN octet_length(body) END, CASE WHEN ${IS_INLINE} THEN ${bytes('body')} END, ${bytes('salt')}`;
+      const rows = `SELECT position, ${bodies ? body : 'NULL, NULL, NULL'}, ${bytes('envelope')}, stream, revision, ${bytes('leaf')}
+        FROM log_events ${bodies ? 'LEFT JOIN log_bodies USING (position)' : ''}
+        WHERE ${filter} ${cursor} >= ? AND ${cursor} < ? ORDER BY log_events.${cursor} LIMIT ${PAGE_ROWS}`;
+      return isRemote ? rows : asOneBlob(rows);
     };
-    return {
-      isPacked,
-      withBodies: page(true),
-      withoutBodies: page(false),
-      oneBody: `SELECT ${as('body')} FROM log_bodies WHERE position = ? AND ${HAS_BODY}`,
-    };
+    return { cursor: cursor as 'position' | 'revision', withBodies: page(true), withoutBodies: page(false) };
   };
+  const plainBytes = `CASE WHEN NOT ${IS_PACKED} THEN octet_length(body) END`;
+  const layout = `CASE WHEN ${IS_PACKED} THEN substr(salt, ${SALT_BYTES + 1}) END`;
   return {
-    events: paged('position', bytes),
-    texts: paged('position', text),
-    streamEvents: paged('revision', bytes, 'stream = ? AND'),
-    envelopes: `SELECT string_agg(${text('envelope')}, '\n') FROM
+    events: paged('position'),
+    streamEvents: paged('revision', 'stream = ? AND'),
+    envelopes: `SELECT ${dialect.asLines('envelope', '')} FROM
       (SELECT envelope FROM log_events WHERE position >= ? AND position < ? ORDER BY position) AS page`,
-    shortBodies: `SELECT ${text('body')} FROM log_bodies
-      WHERE position >= ? AND position < ? AND ${IS_INLINE} ORDER BY position`,
+    plainBodies: `SELECT ${dialect.asText('body')} FROM log_bodies
+      WHERE position >= ? AND position < ? AND ${IS_INLINE} AND NOT ${IS_PACKED} ORDER BY position`,
+    sizes: `SELECT sum(${plainBytes}), max(${plainBytes}), ${dialect.asLines(layout, '')} FROM log_bodies`,
     tail: `SELECT origin, size, ${bytes('frontier')}, ${bytes('mac')}, CASE WHEN size - ? BETWEEN 1 AND ${PAGE_ROWS} THEN
-      (SELECT string_agg(${text('envelope')}, '\n' ORDER BY position) FROM log_events WHERE position >= ? AND position < size)
+      (SELECT ${dialect.asLines('envelope', 'ORDER BY position')} FROM log_events WHERE position >= ? AND position < size)
       END FROM log_head`,
     leaves: `SELECT position, ${bytes('leaf')} FROM log_events WHERE position >= ? AND position < ? ORDER BY 1`,
     nodes: `SELECT number, ${bytes('hash')} FROM log_nodes WHERE level = ? AND number >= ? AND number < ? ORDER BY 1`,
@@ -99,21 +64,29 @@ type Queries = ReturnType<typeof queries>;
 
 /** Reads the log's tables in any SQL database. */
 export class LogTables implements LogReader {
+  readonly bodies: LogBodies;
+  readonly isRemote: boolean;
+  /** True once the store is known to name this release's format. Until then, each commit of events adds the name. */
+  isUpgraded = false;
   readonly #rows: Reads['rows'];
   readonly #column: Reads['column'];
-  readonly isRemote: boolean;
   readonly #queries: Queries;
 
-  constructor({ rows, column, isRemote }: Reads, dialect: Dialect) {
-    this.#column = column;
-    this.#rows = rows;
-    this.isRemote = isRemote;
-    this.#queries = queries(dialect, isRemote);
+  constructor(
+    private readonly reads: Reads,
+    dialect: Dialect,
+  ) {
+    this.#column = reads.column;
+    this.#rows = reads.rows;
+    this.isRemote = reads.isRemote;
+    this.#queries = queries(dialect, reads.isRemote);
+    this.bodies = new LogBodies(reads, dialect);
   }
 
   async checkFormat(): Promise<void> {
     const [found] = await this.#column<number>('SELECT coalesce(max(version), 0) FROM log_format', []);
     checkFormat('The store', found!, STORE_FORMAT);
+    this.isUpgraded = found === STORE_FORMAT;
   }
 
   async size(): Promise<number> {
@@ -126,14 +99,13 @@ export class LogTables implements LogReader {
 
   /** A store can pass its own `rows` to read the tail inside a transaction. */
   async tail(from: number, rows = this.#rows): Promise<Tail> {
-    const [row] = await rows<[string, number, Buffer, Buffer, string | null]>(this.#queries.tail, [
+    const [row] = await rows<[string, number, Buffer, Buffer, Buffer | null]>(this.#queries.tail, [
       from,
       from,
     ]);
     if (!row) return { head: undefined, from };
     const [origin, size, frontier, mac, lines] = row;
-    // Canonical JSON has no line breaks.
-    const envelopes = lines?.split('\n').filter(Boolean);
+    const envelopes = lines ? unpackLines(lines).filter(Boolean) : undefined;
     return {
       head: { origin, size, frontier, mac },
       from,
@@ -148,19 +120,19 @@ export class LogTables implements LogReader {
   }
 
   events(range: StoreRange): AsyncIterable<StoredEvent[]> {
-    return this.#pages(this.#queries.events, [], range, toEvent);
+    return this.#pages(this.#queries.events, [], range);
   }
 
   /**
-   * Reads events as text. Where no body is long or absent, the two tables line up, and are read much faster apart
-   * than joined.
+   * Reads events as text. Until a body is packed, long or absent, the two tables line up, and are read much faster
+   * apart than joined.
    */
   async *texts({ from, to, bodies }: StoreRange): AsyncIterable<EventText[]> {
     const read = (start: number) => {
       const range = [start, Math.min(start + PAGE_ROWS, to)];
       const both = Promise.all([
-        this.#column<string | null>(this.#queries.envelopes, range),
-        bodies ? this.#column<string>(this.#queries.shortBodies, range) : [],
+        this.#column<Buffer | null>(this.#queries.envelopes, range),
+        bodies ? this.#column<string>(this.#queries.plainBodies, range) : [],
       ]);
       // A reader may stop before it comes to this page.
       both.catch(() => undefined);
@@ -172,39 +144,37 @@ export class LogTables implements LogReader {
         pages.push(read(asked));
       const end = Math.min(from + PAGE_ROWS, to);
       const [[lines], short] = await pages.shift()!;
-      const envelopes = lines?.split('\n') ?? [];
-      if (envelopes.length === end - from && (!bodies || short.length === end - from)) {
-        yield envelopes.map((envelope, at) => ({ envelope, body: short[at] ?? null }));
-      } else {
-        const toText = (row: Row<string, []>) => ({ envelope: row[4], body: row[3] });
-        yield* this.#pages(this.#queries.texts, [], { from, to: end, bodies }, toText);
-      }
+      const envelopes = lines ? unpackLines(lines) : [];
+      if (envelopes.length !== end - from || (bodies && short.length !== end - from))
+        return yield* asTexts(this.events({ from, to, bodies }));
+      yield envelopes.map((envelope, at) => ({ envelope, body: short[at] ?? null }));
       if (end < to) await yieldToAppends();
     }
   }
 
   streamEvents(stream: string, range: StoreRange): AsyncIterable<StoredEvent[]> {
-    const query = this.#queries.streamEvents;
-    return this.#pages(query, [stream], range, (row: BytesRow) => {
-      if (!range.defersLongBodies || (row[2] ?? 0) <= INLINE_BYTES) return toEvent(row);
-      const fetchBody = async () => (await this.#withBody(row, query.oneBody))[3];
-      return { ...toEvent(row), salt: row[5], fetchBody };
-    });
+    return this.#pages(this.#queries.streamEvents, [stream], range);
   }
 
   async bodySizes({ stream, from, to }: Parameters<LogReader['bodySizes']>[0]): Promise<BodySizes> {
-    const sizes = 'SELECT sum(octet_length(body)), max(octet_length(body)) FROM log_bodies';
+    const { sizes } = this.#queries;
+    type Sizes = [total: number | null, largest: number | null, layouts: Buffer | null];
     const [row] = await (stream === undefined
-      ? this.#rows(`${sizes} WHERE position >= ? AND position < ?`, [from, to])
-      : this.#rows(
+      ? this.#rows<Sizes>(`${sizes} WHERE position >= ? AND position < ?`, [from, to])
+      : this.#rows<Sizes>(
           `${sizes} JOIN log_events USING (position) WHERE stream = ? AND revision >= ? AND revision < ?`,
           [stream, from, to],
         ));
-    return { total: Number(row?.[0] ?? 0), largest: Number(row?.[1] ?? 0) };
+    let [total, largest] = [Number(row?.[0] ?? 0), Number(row?.[1] ?? 0)];
+    for (const layout of row?.[2]?.toString().split('\n') ?? []) {
+      const size = parseLayout(layout)?.size ?? 0;
+      [total, largest] = [total + size, Math.max(largest, size)];
+    }
+    return { total, largest };
   }
 
   async indexNodes(paths: readonly string[]): Promise<Map<string, string>> {
-    const rows = await this.#among<[string, string]>('SELECT path, node FROM log_streams WHERE path', paths);
+    const rows = await among<[string, string]>(this.reads, 'SELECT path, node FROM log_streams WHERE path', paths);
     return new Map(rows.map(([path, node]) => [path, String(node)]));
   }
 
@@ -217,13 +187,8 @@ export class LogTables implements LogReader {
 
   async receipts(ids: readonly Buffer[]): Promise<(StoredReceipt | undefined)[]> {
     const found = new Map<string, StoredReceipt>();
-    for (let at = 0; at < ids.length; at += PAGE_ROWS) {
-      const rows = await this.#among<[Buffer, number, Buffer]>(
-        this.#queries.receipts,
-        ids.slice(at, at + PAGE_ROWS),
-      );
-      for (const [id, position, mac] of rows) found.set(id.toString('binary'), { id, position, mac });
-    }
+    const rows = await among<[Buffer, number, Buffer]>(this.reads, this.#queries.receipts, ids);
+    for (const [id, position, mac] of rows) found.set(id.toString('binary'), { id, position, mac });
     return ids.map((id) => found.get(id.toString('binary')));
   }
 
@@ -248,52 +213,44 @@ export class LogTables implements LogReader {
     return (await this.#column<string>('SELECT note FROM log_disputes', [])).map(String);
   }
 
-  /**
-   * Selects the rows whose key is among `keys`. The list is padded to a power of two, so that a few prepared
-   * statements serve for every length.
-   */
-  async #among<R extends unknown[]>(select: string, keys: readonly SqlValue[]): Promise<R[]> {
-    if (keys.length === 0) return [];
-    const length = 2 ** Math.ceil(Math.log2(keys.length));
-    const padded = Array.from({ length }, (_, at) => keys[at] ?? keys[0]!);
-    return this.#rows<R>(`${select} IN (${placeholders(padded)})`, padded);
-  }
-
-  /**
-   * Returns a copy of the row with its long body. The copy lets the body be freed with its page, and not with the
-   * query's rows.
-   */
-  async #withBody<R extends Row<string | Buffer, unknown[]>>(row: R, statement: string): Promise<R> {
-    const [found] = await this.#rows<[R[3]]>(statement, [row[1]]);
-    return row.with(3, found?.[0] ?? null) as R;
-  }
-
-  async *#pages<R extends Row<string | Buffer, unknown[]>, Event>(
+  async *#pages(
     query: Queries['events'],
     filter: SqlValue[],
     { from, to, bodies, defersLongBodies }: StoreRange,
-    convert: (row: R) => Event,
-  ): AsyncIterable<Event[]> {
+  ): AsyncIterable<StoredEvent[]> {
     while (from < to) {
       const found = await this.#rows(bodies ? query.withBodies : query.withoutBodies, [...filter, from, to]);
-      const rows = (query.isPacked ? unpack(found[0] as Parameters<typeof unpack>[0]) : found) as R[];
-      let page: Event[] = [];
+      const rows = this.isRemote ? (found as EventRow[]) : rowsOf(found[0] as Parameters<typeof rowsOf>[0]);
+      let page: StoredEvent[] = [];
       let bytes = 0;
-      for (const row of rows) {
-        // Short bodies fit in a page by their number alone.
-        const bodyBytes = defersLongBodies ? 0 : (row[2] ?? 0);
-        if (page.length > 0 && bytes + bodyBytes > PAGE_BYTES) {
+      for (const [position, storedBytes, stored, salt, packed, stream, revision, leaf] of rows) {
+        const envelope = unpackEnvelope(packed);
+        const event: StoredEvent = { position, envelope, salt: null, body: null, stream, revision, leaf };
+        const layout = layoutOf(salt);
+        const size = layout?.size ?? storedBytes ?? 0;
+        const isDeferred = defersLongBodies && size > INLINE_BYTES;
+        if (!isDeferred && page.length > 0 && bytes + size > PAGE_BYTES) {
           yield page;
-          page = [];
-          bytes = 0;
+          [page, bytes] = [[], 0];
         }
-        page.push(convert(bodyBytes > INLINE_BYTES ? await this.#withBody(row, query.oneBody) : row));
-        bytes += bodyBytes;
+        if (storedBytes !== null) event.salt = layout ? salt!.subarray(0, SALT_BYTES) : salt;
+        if (isDeferred) event.fetchBody = async () => (await this.bodies.read(position))?.body ?? null;
+        else if (stored && !layout) event.body = stored;
+        else if (stored && !layout!.attachments.some(isShared)) event.body = unpackBody(stored, layout!);
+        else if (storedBytes !== null)
+          Object.assign(event, (await this.bodies.read(position)) ?? { salt: null });
+        if (!isDeferred) bytes += size;
+        page.push(event);
+        from = event[query.cursor] + 1;
       }
       if (page.length > 0) yield page;
       if (rows.length < PAGE_ROWS) return;
-      from = rows.at(-1)![0] + 1;
       await yieldToAppends();
     }
   }
+}
+
+export async function* asTexts(pages: AsyncIterable<StoredEvent[]>): AsyncIterable<EventText[]> {
+  for await (const page of pages)
+    yield page.map(({ envelope, body }) => ({ envelope: envelope.toString(), body: body?.toString() ?? null }));
 }

@@ -1,4 +1,6 @@
 import type { QueryConfig } from 'pg';
+import { STORE_FORMAT } from './format.js';
+import type { PackedEvents } from './log-bodies.js';
 import type { Group } from './store.js';
 
 const BYTEA = 17;
@@ -30,17 +32,30 @@ function arrayOf(type: Column<unknown>[0], values: unknown[]): string | Buffer {
 }
 
 /**
- * Returns one statement that moves the head if it is still `after`, and only then adds the group's rows. The
+ * Returns one statement that moves the head if it is still `after` and no holder has been erased, and only then adds the group's rows. The
  * statement returns a row if it did. Each table's rows go as none, one or arrays, so a few prepared statements serve
  * all groups.
  */
-export function groupStatement({ after, head, events, nodes, receipts }: Group): QueryConfig {
+export function groupStatement(
+  { after, head, nodes, receipts }: Group,
+  { events, holders }: PackedEvents,
+  isUpgraded: boolean,
+): QueryConfig {
   const values: unknown[] = [head.origin, head.size, head.frontier, head.mac];
-  const move = after
+  let move = after
     ? `UPDATE log_head SET origin = $1, size = $2, frontier = $3, mac = $4 WHERE id = 0 AND mac = $${values.push(after)}`
     : 'INSERT INTO log_head VALUES (0, $1, $2, $3, $4) ON CONFLICT DO NOTHING';
   let name = after ? 'group_' : 'first_';
+  if (after && holders.length > 0) {
+    const list = `$${values.push(arrayOf('bigint', holders))}::bigint[]`;
+    move += ` AND (SELECT count(*) FROM log_bodies WHERE position = ANY(${list})) = cardinality(${list})`;
+    name += 'sharing_';
+  }
   let text = `WITH moved AS (${move} RETURNING 1)`;
+  if (!isUpgraded && events.length > 0) {
+    text += `, upgraded AS (INSERT INTO log_format SELECT ${STORE_FORMAT} FROM moved ON CONFLICT DO NOTHING)`;
+    name += 'upgrading_';
+  }
 
   function insert<Row>(table: string, rows: readonly Row[], ...columns: Column<Row>[]): void {
     name += Math.min(rows.length, 2);

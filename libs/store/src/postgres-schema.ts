@@ -15,6 +15,7 @@ export const POSTGRES: Dialect = {
   keyedTable: '',
   asBytes: (column) => column,
   asText: (column) => `convert_from(${column}, 'UTF8')`,
+  asLines: (column, order) => `string_agg(${column}, '\n'::bytea ${order})`,
 };
 
 /** What a server may do to each table's rows, besides reading and adding them. */

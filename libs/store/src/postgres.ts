@@ -9,7 +9,7 @@ import { groupStatement } from './postgres-group.js';
 import { takeOverTables } from './postgres-handover.js';
 import { PostgresPool } from './postgres-pool.js';
 import { createTables, otherTables, POSTGRES } from './postgres-schema.js';
-import type { SqlValue } from './sql.js';
+import type { Queries, SqlValue } from './sql.js';
 import type { PostgresAddress } from './store-url.js';
 import type {
   Group,
@@ -32,6 +32,8 @@ const INDEX_PLANS: Settings = {
 /** A write that changes nothing. Its commit waits until a synchronous standby has it, and so all before it. */
 const AWAIT_STANDBY =
   "UPDATE log_head SET size = size WHERE current_setting('synchronous_standby_names') <> ''";
+/** A lock on the table, unlike one on its row, is granted in order of arrival. It does not stop reads. */
+const LOCK_HEAD = 'LOCK log_head IN EXCLUSIVE MODE';
 const UNIQUE_VIOLATION = '23505';
 
 /** After losing a race for the head, a server takes the lock first for this many appends that meet no rival. */
@@ -102,7 +104,7 @@ class PostgresStore implements LogStore {
     let sent: SendResult = 'head-moved';
     // A group in doubt is sent again as it is. It fits one head only, so at most one of the two lands.
     if (attempt.group) {
-      sent = await send(connection, attempt, false);
+      sent = await send(connection, this.log, attempt, false);
       if (sent === 'committed') return;
       if (attempt.inDoubt && (await hasLanded(connection, attempt.group)))
         return void (await connection.query({ text: AWAIT_STANDBY }));
@@ -114,7 +116,7 @@ class PostgresStore implements LogStore {
         tail.head?.size === from ? Math.max(this.#lockFirstAppends - 1, 0) : LOCK_FIRST_APPENDS;
       attempt.group = await replan(isQuick ? tail : undefined);
       if (!attempt.group) return void (await connection.end('ROLLBACK'));
-      if ((await send(connection, attempt, true)) === 'committed') return;
+      if ((await send(connection, this.log, attempt, true)) === 'committed') return;
     }
     throw damaged('event-added', 'The store holds rows that its head does not cover');
   }
@@ -123,9 +125,8 @@ class PostgresStore implements LogStore {
   async #lock(connection: PostgresConnection, from: number): Promise<Tail> {
     const rows = async <Row>(text: string, values: readonly SqlValue[]) =>
       (await connection.query(this.#logPool.prepared(text, values))).rows as Row[];
-    // A lock on the table, unlike one on its row, is granted in order of arrival. It does not stop reads.
     const [, tail] = await connection.together(() => [
-      connection.begin('LOCK log_head IN EXCLUSIVE MODE'),
+      connection.begin(LOCK_HEAD),
       this.log.tail(from, rows),
     ]);
     return tail;
@@ -139,11 +140,25 @@ class PostgresStore implements LogStore {
     return retryWhileUnreachable(() => addCheckpoint(this.sql, checkpoint, index));
   }
 
-  eraseBodies(positions: readonly number[]): Promise<number> {
-    const remove = 'DELETE FROM log_bodies WHERE position = ANY(?::bigint[])';
-    return retryWhileUnreachable(() =>
-      this.sql.transaction('bodies', (queries) => queries.run(remove, [`{${positions.join()}}`])),
-    );
+  async eraseBodies(positions: readonly number[]): Promise<number> {
+    const inTransaction = (work: (queries: Queries) => Promise<number>) =>
+      retryWhileUnreachable(() => this.sql.transaction('bodies', work));
+    const remove = (queries: Queries, some: readonly number[]) =>
+      queries.run('DELETE FROM log_bodies WHERE position = ANY(?::bigint[])', [`{${some.join()}}`]);
+    const { attached, others } = await this.log.bodies.sortForErasure(positions);
+    let rows = await inTransaction((queries) => remove(queries, others));
+    for (const holder of attached) {
+      rows += await inTransaction(async (queries) => {
+        await queries.run(LOCK_HEAD);
+        // The server's role may delete and add bodies, but not update them.
+        for await (const { position, salt, body } of this.log.bodies.heirsOf(holder)) {
+          await remove(queries, [position]);
+          await queries.run('INSERT INTO log_bodies VALUES (?, ?, ?)', [position, salt, body]);
+        }
+        return remove(queries, [holder.position]);
+      });
+    }
+    return rows;
   }
 
   otherTables(): Promise<TableDefinition[]> {
@@ -157,10 +172,12 @@ class PostgresStore implements LogStore {
 
 async function send(
   connection: PostgresConnection,
+  log: LogTables,
   attempt: AppendAttempt,
   inTransaction: boolean,
 ): Promise<SendResult> {
-  const statement = groupStatement(attempt.group!);
+  const group = attempt.group!;
+  const statement = groupStatement(group, await log.bodies.pack(group.events), log.isUpgraded);
   try {
     const [added] = await connection.together(() => [
       connection.query(statement),

@@ -2,6 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { diskProblem, errorCode, makeFolder, readOnly, touch } from './disk.js';
+import { STORE_FORMAT } from './format.js';
 import { damaged, storeGone } from './problems.js';
 import { addCheckpoint, type Dialect, logSchema } from './log-schema.js';
 import { LogTables } from './log-tables.js';
@@ -17,6 +18,7 @@ const SQLITE: Dialect = {
   // SQLite lets an editor put text in any column.
   asBytes: (column) => `CAST(${column} AS BLOB)`,
   asText: (column) => `CAST(${column} AS TEXT)`,
+  asLines: (column, order) => `CAST(string_agg(${column}, '\n' ${order}) AS BLOB)`,
 };
 
 // In WAL mode, only FULL makes each commit outlast a power cut; on macOS, only with fullfsync.
@@ -82,8 +84,10 @@ class SqliteStore implements LogStore {
     await this.sql.exclusively(async (commit) => {
       const fitting = this.#fits(group) ? group : await replan();
       if (!fitting) return;
+      // The lock keeps erasures out, so a row whose attachment is shared is still there at the commit.
+      const { events } = await this.log.bodies.pack(fitting.events);
       try {
-        this.#insert(fitting);
+        this.#insert({ ...fitting, events });
         commit();
       } catch (error) {
         this.sql.rollBack();
@@ -110,6 +114,8 @@ class SqliteStore implements LogStore {
       addEvent.run([position, stream, revision, leaf, envelope]);
       if (body) addBody.run([position, salt, body]);
     }
+    if (!this.log.isUpgraded && events.length > 0)
+      this.sql.prepare('INSERT OR IGNORE INTO log_format VALUES (?)').run([STORE_FORMAT]);
     for (const { level, index, hash } of nodes) addNode.run([level, index, hash]);
     for (const { id, position, mac } of receipts) addReceipt.run([id, position, mac]);
     this.sql
@@ -127,13 +133,25 @@ class SqliteStore implements LogStore {
    */
   async eraseBodies(positions: readonly number[]): Promise<number> {
     const empty = "UPDATE log_bodies SET salt = x'', body = x'' WHERE position = ?";
+    const { attached, others } = await this.log.bodies.sortForErasure(positions);
     let rows = 0;
-    for (let at = 0; at < positions.length; await setImmediate()) {
+    for (let at = 0; at < others.length; await setImmediate()) {
       await this.sql.transaction('bodies', async (queries) => {
         const end = performance.now() + ERASE_FOR_MS;
-        do rows += await queries.run(empty, [positions[at++]!]);
-        while (at < positions.length && performance.now() < end);
+        do rows += await queries.run(empty, [others[at++]!]);
+        while (at < others.length && performance.now() < end);
       });
+    }
+    for (const holder of attached) {
+      await this.sql.transaction('bodies', async (queries) => {
+        let heirs = 0;
+        for await (const { position, salt, body } of this.log.bodies.heirsOf(holder))
+          heirs += await queries.run('UPDATE log_bodies SET salt = ?, body = ? WHERE position = ?', [salt, body, position]);
+        // A row that grew has moved its neighbours. The absent row says so, even after a crash.
+        if (heirs > 0) await queries.run('DELETE FROM log_bodies WHERE position = ?', [holder.position]);
+        else rows += await queries.run(empty, [holder.position]);
+      });
+      await setImmediate();
     }
     return rows;
   }

@@ -150,8 +150,8 @@ export interface LogStore {
   /** Keeps the first checkpoint of each size. */
   addCheckpoint(checkpoint: StoredCheckpoint, index: IndexChange): Promise<void>;
   /**
-   * Removes these events' bodies and salts for good, and returns how many of them had a row. It records nothing: the
-   * caller has appended why.
+   * Removes these events' bodies and salts for good, and leaves every other body whole. It records nothing: the
+   * caller has appended why. Returns how many rows it cleared; if that is not all, SQLite's file must be written anew.
    */
   eraseBodies(positions: readonly number[]): Promise<number>;
   /** Returns every table but the log's own. */

@@ -13,11 +13,13 @@ import { user } from '../../support/gate.js';
 import { scratchFolders } from '../../support/scratch-ledger.js';
 import { needsSqlite } from '../../support/skips.js';
 import { slow } from '../../support/tiers.js';
-import { eraseAs, filesHolding, scene } from './scene.js';
+import { eraseAs, filesHolding, longText, scene, storedPieces } from './scene.js';
 
 const TURNS = ['turn0-', 'turn1-', 'turn2-', 'turn3-', 'turn4-'];
-/** From a few rows to a page, to a row of several overflow pages. */
+/** From a few rows to a page, to one that is deflated. */
 const REPEATS = [1, 7, 30, 90, 200, 15, 2500];
+/** Some messages stay longer than a page once they are deflated. */
+const textOf = (id, n) => (n % 11 ? `${id} `.repeat(REPEATS[n % 7]) : longText(id));
 
 async function opened(folders) {
   const workspace = await openWorkspace(folders);
@@ -44,7 +46,7 @@ async function fill(workspace, batch: number): Promise<string[]> {
     startConversation(workspace, operator, { id, subjects: [id], configuration: { model: id } }),
   );
   await forEach((id, n) =>
-    appendMessages(workspace, operator, id, { messages: [user(`${id} `.repeat(REPEATS[n % 7]))] }),
+    appendMessages(workspace, operator, id, { messages: [user(textOf(id, n))] }),
   );
   await forEach((id) => recordEvidence(workspace, operator, id, { name: `${id}/`.repeat(12), text: id }));
   return names;
@@ -68,12 +70,32 @@ describe("a search of the data folder's bytes", needsSqlite, () => {
     for (const [batch, turn] of TURNS.entries()) {
       if (batch % 2) names.push(...(await fill(workspace, batch)));
       expect(filesHolding(folders.data, turn)).not.toEqual([]);
+      const pieces = await storedPieces(workspace.ledger, turn);
+      expect(filesHolding(folders.data, 'no such text', pieces)).not.toEqual([]);
       await erase({ subjects: names.filter((name) => name.startsWith(turn)) });
-      expect(filesHolding(folders.data, turn)).toEqual([]);
+      expect(filesHolding(folders.data, turn, pieces)).toEqual([]);
       names = names.filter((name) => !name.startsWith(turn));
     }
     expect(vacuums).not.toHaveBeenCalledWith('VACUUM');
     expect((await verifyLedger(folders)).findings).toEqual([]);
+  });
+
+  test('finds an attachment once, however often it was sent, and keeps it only for whoever else has it', async () => {
+    const gate = await scene();
+    const { data } = gate.ledger.folders;
+    const image = (text) => ({ type: 'image', source: { type: 'base64', media_type: 'image/png', data: text } });
+    const [own, common] = ['Quillfeather', 'Zygoma'].map((name) => image(name.padEnd(40_000, 'A')));
+    const [erased, kept] = [await gate.about('CASE-ZEBRA'), await gate.about('CASE-OTTER')];
+    for (let turn = 0; turn < 3; turn++) {
+      await gate.append(erased, user([own, common]));
+      await gate.append(kept, user([common]));
+    }
+    const copiesOf = (text) => readFileSync(join(data, 'ledger.db'), 'latin1').split(text).length - 1;
+    await gate.ledger.sql.emptyWriteAhead();
+    expect([copiesOf('Quillfeather'), copiesOf('Zygoma')]).toEqual([1, 2]);
+    await gate.erase({ subjects: ['CASE-ZEBRA'] });
+    expect([filesHolding(data, 'Quillfeather'), copiesOf('Zygoma')]).toEqual([[], 1]);
+    expect(await gate.verify()).toMatchObject({ findings: [], counts: { missing: 0 } });
   });
 
   test('finds none of what release 0.1.0 recorded and indexed, once that is erased', async () => {
@@ -91,6 +113,7 @@ describe("a search of the data folder's bytes", needsSqlite, () => {
     const { ledger } = workspace;
     const names = await fill(workspace, 0);
     const casesOf = (...turns) => ({ subjects: names.filter((name) => turns.includes(name.slice(0, 6))) });
+    const pieces = await storedPieces(ledger, 'turn');
     vi.spyOn(ledger.parts.store, 'eraseBodies').mockImplementationOnce(async (positions) => {
       await ledger.sql.run(`DELETE FROM log_bodies WHERE position IN (${positions})`);
       throw new Error('killed');
@@ -98,7 +121,7 @@ describe("a search of the data folder's bytes", needsSqlite, () => {
     await expect(erase(casesOf(...TURNS.slice(0, 3)))).rejects.toThrow('killed');
     await applyKnownErasures(workspace, { routine: true });
     await erase(casesOf(...TURNS.slice(3)));
-    for (const turn of TURNS) expect(filesHolding(folders.data, turn)).toEqual([]);
+    for (const turn of TURNS) expect(filesHolding(folders.data, turn, pieces)).toEqual([]);
   });
 });
 

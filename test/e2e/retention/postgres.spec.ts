@@ -8,7 +8,7 @@ import { user } from '../../support/gate.js';
 import { canStartPostgres, runSql, startCluster, uniqueName, withParts } from '../../support/postgres.js';
 import { scratchFolders } from '../../support/scratch-ledger.js';
 import { slow } from '../../support/tiers.js';
-import { filesHolding, scene } from './scene.js';
+import { filesHolding, longText, scene, storedPieces } from './scene.js';
 
 const REWRITTEN = /^The tables were rewritten/;
 
@@ -29,7 +29,12 @@ describe.skipIf(!canStartPostgres)("PostgreSQL's files", { ...slow, timeout: 120
     await prepareStore(url, 'server');
     const store = withParts(url, { username: 'server', password: 'secret' });
     const gate = await scene({ place: { ...scratchFolders(), store } });
-    for (const name of ['Quillfeather', 'Zygoma']) await gate.about(`CASE-${name}`, `${name} rang.`);
+    const pieces = {};
+    for (const name of ['Quillfeather', 'Zygoma']) {
+      await gate.append(await gate.about(`CASE-${name}`, `${name} rang.`), user(longText(name)));
+      pieces[name] = await storedPieces(gate.ledger, name);
+      expect(pieces[name]).not.toEqual([]);
+    }
     const stays = await gate.about('CASE-Stays');
     await gate.workspace.projections.catchUp();
     await asOwner('ANALYZE');
@@ -46,7 +51,7 @@ describe.skipIf(!canStartPostgres)("PostgreSQL's files", { ...slow, timeout: 120
           `SELECT attname FROM pg_stats AS row WHERE row::text ILIKE '%${text}%'`,
         );
         // Samples that the planner has replaced stay in its own table's file, as the manual says.
-        return [...sampled, ...filesHolding(join(folder, '..'), text).filter((name) => name !== statistics)];
+        return [...sampled, ...filesHolding(join(folder, '..'), text, pieces[text]).filter((name) => name !== statistics)];
       },
       /** Erases a case, and stops once the copy of the bodies' table has begun. */
       async eraseInPart(subject) {

@@ -74,6 +74,6 @@ test('no view reads a summarised PDF, unless it is the one that shows it', async
   expect(readers).toEqual([`${review}/messages/${message}`]);
   expect((await inspector.ok(`${path}/evidence`)).evidence).toMatchObject([{ name: 'Lab report' }]);
 
-  await server.workspace.ledger.sql.run('DELETE FROM log_bodies WHERE length(body) > 100000');
+  await server.workspace.ledger.sql.run('DELETE FROM log_bodies WHERE length(body) >= 100000');
   expect((await inspector.get(`${path}/evidence`)).body.code).toBe('body-missing');
 });
