@@ -1,7 +1,7 @@
-import { auditLog, openLedger, SQLITE_FILE } from '@palimpsest/ledger';
+import { auditLog, openLedger } from '@palimpsest/ledger';
 import { join } from 'node:path';
 import { appending, perSecond, replaying } from './against-emmett.js';
-import { bareLoop } from './bare-audit.js';
+import { bareLoop, writePlainRows } from './bare-audit.js';
 import { inScratchFolder } from './command.js';
 import { openEmmett } from './emmett.js';
 import { atMost, rate, type Result, sideBySide } from './measure.js';
@@ -12,7 +12,7 @@ function withStores<T>(work: (stores) => Promise<T>): Promise<T> {
     const ledger = await openLedger({ data, keys: join(root, 'keys'), create: {} });
     const emmett = await openEmmett(join(root, 'emmett.db'));
     try {
-      return await work({ name: 'SQLite', ledger, emmett, file: join(data, SQLITE_FILE) });
+      return await work({ name: 'SQLite', ledger, emmett, file: join(root, 'plain.db') });
     } finally {
       await ledger.close();
       emmett.close();
@@ -27,6 +27,7 @@ async function audit(ledger): Promise<number> {
 }
 
 async function auditing({ ledger, file }): Promise<Result> {
+  await writePlainRows(ledger, file);
   const { ours, theirs, ratio } = await sideBySide(
     5,
     () => rate(() => audit(ledger)),

@@ -54,12 +54,20 @@ async function realTurns(each: number): Promise<Result> {
 
 async function repeatedAttachments(): Promise<Result> {
   const withPdf = () => {
-    const source = { type: 'base64', media_type: 'application/pdf', data: randomBytes(1e6).toString('base64') };
+    const source = {
+      type: 'base64',
+      media_type: 'application/pdf',
+      data: randomBytes(1e6).toString('base64'),
+    };
     return JSON.stringify({ role: 'user', content: [{ type: 'document', source }] });
   };
   const messages = Array.from({ length: 8 }, withPdf);
   const stored = await bytesStored(messages.map((message) => Array(REPEATS).fill(message)));
-  return atMost(`Disk for attachments sent ${REPEATS} times, over one copy`, stored / sizeOf(messages), TARGET);
+  return atMost(
+    `Disk for attachments sent ${REPEATS} times, over one copy`,
+    stored / sizeOf(messages),
+    TARGET,
+  );
 }
 
 export async function run({ quick }: { quick: boolean }): Promise<Result[]> {

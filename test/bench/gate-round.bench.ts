@@ -3,6 +3,7 @@ import { SQLITE_FILE } from '@palimpsest/ledger';
 import Database from 'better-sqlite3';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { layoutOf, unpackBody } from '../../libs/store/src/packed-body.js';
 import { literalAnswer, scriptedSummary, textAnswer } from '../support/scripted.js';
 import { inScratchFolder } from './command.js';
 import { atLeast, type Result, sideBySide } from './measure.js';
@@ -63,14 +64,14 @@ function withGate<T>(
   return withApp(command, folder, CONTRACT, ({ pid, post, compact }) => {
     // The labels are taken from the store, so that fetching them is not counted as the gate's work.
     const store = new Database(join(folder, 'data', SQLITE_FILE), { readonly: true });
-    const bodyAt = store
-      .prepare(
-        'SELECT body FROM log_events JOIN log_bodies USING (position) WHERE stream = ? AND revision = ?',
-      )
-      .pluck();
+    const bodyAt = store.prepare(
+      'SELECT salt, body FROM log_events JOIN log_bodies USING (position) WHERE stream = ? AND revision = ?',
+    );
     function answer(conversation: string, next) {
       if (next.kind === 'summary') return scriptedSummary(lines.join('\n'));
-      const { probe } = JSON.parse(String(bodyAt.get(conversation, next.issued)));
+      const { salt, body } = bodyAt.get(conversation, next.issued);
+      const layout = layoutOf(salt);
+      const { probe } = JSON.parse(String(layout ? unpackBody(body, layout) : body));
       return probe ? textAnswer(formatAnswer(probe, ({ expected }) => expected)) : literalAnswer(next);
     }
     return work(async () => {

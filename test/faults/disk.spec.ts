@@ -35,7 +35,7 @@ describe('SQLite on a troubled disk', () => {
 
   it('says that the disk is full, writes nothing, and goes on once there is room', async () => {
     const ledger = await scratchLedger();
-    const large = appendOf('a', ['1', JSON.stringify('x'.repeat(200_000))]);
+    const large = appendOf('a', ['1', JSON.stringify('x'.repeat(400_000))]);
     // SQLite then fails exactly as it does when a write meets a full disk.
     await ledger.sql.all('PRAGMA max_page_count = 20');
     await expect(ledger.append(large)).rejects.toMatchObject({ kind: 'unavailable', code: 'disk-full' });

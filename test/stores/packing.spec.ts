@@ -13,7 +13,8 @@ const SIZE = 40_000;
 const attachment = (size = SIZE) => randomBytes(size * 0.75).toString('base64');
 const [PDF, PHOTO, ICON] = [attachment(), attachment(), attachment(2400)];
 const PROSE = 'Die Dosis beträgt 5 mg. '.repeat(200);
-const carrying = (...all) => JSON.stringify({ before: 'é', sources: all.map((data) => ({ data })), after: 1 });
+const carrying = (...all) =>
+  JSON.stringify({ before: 'é', sources: all.map((data) => ({ data })), after: 1 });
 const QUOTED = 'She said "no" \\'.repeat(300);
 
 const bodiesOf = async (pages) => (await collect(pages)).map(({ body }) => body && String(body));
@@ -47,7 +48,12 @@ describeStores('packed rows on $name', ({ place, unguard }) => {
     const { ledger } = await ledgerWith(...bodies);
     const checked = [];
     for await (const { events } of ledger.readChecked({ from: 1 })) checked.push(events);
-    const readers = [ledger.read({ from: 1 }), ledger.readBytes({ from: 1 }), ledger.readStream(CHAT), checked];
+    const readers = [
+      ledger.read({ from: 1 }),
+      ledger.readBytes({ from: 1 }),
+      ledger.readStream(CHAT),
+      checked,
+    ];
     for (const pages of readers) expect(await bodiesOf(pages)).toEqual(bodies);
     const sizes = bodies.map((body) => Buffer.byteLength(body));
     const due = { total: sizes.reduce((sum, size) => sum + size), largest: Math.max(...sizes) };
@@ -74,7 +80,9 @@ describeStores('packed rows on $name', ({ place, unguard }) => {
 
   it('shares nothing between conversations, nor in any other stream', async () => {
     const { ledger } = await ledgerWith();
-    await Promise.all([CHAT, OTHER, 'app', 'app'].map((name) => ledger.append(appendOf(name, [carrying(PDF)]))));
+    await Promise.all(
+      [CHAT, OTHER, 'app', 'app'].map((name) => ledger.append(appendOf(name, [carrying(PDF)]))),
+    );
     expect(await copiesIn(ledger)).toBe(4);
   });
 
@@ -88,7 +96,13 @@ describeStores('packed rows on $name', ({ place, unguard }) => {
     expect(await bodiesOf(ledger.readStream(CHAT))).toEqual([null, ...bodies.slice(1)]);
     await ledger.append(appendOf(CHAT, [carrying(PDF)]));
     await erase(2, 3);
-    expect(await bodiesOf(ledger.readStream(CHAT))).toEqual([null, null, null, carrying(PHOTO), carrying(PDF)]);
+    expect(await bodiesOf(ledger.readStream(CHAT))).toEqual([
+      null,
+      null,
+      null,
+      carrying(PHOTO),
+      carrying(PDF),
+    ]);
     expect(await erase(4, 5)).toBe(2);
     expect(await storedBytes(ledger)).toBeFalsy();
   });
@@ -123,15 +137,20 @@ describeStores('packed rows on $name', ({ place, unguard }) => {
     ['layout', 'salt', 1, (bytes) => Buffer.concat([bytes.subarray(0, 32), Buffer.from('[7,1]')]), [1]],
     ['layout that is not JSON', 'salt', 1, (bytes) => bytes.subarray(0, -1), [1]],
     ['shared attachment', 'body', 2, (bytes) => bytes.fill('x', 0, 9), [2, 3]],
-  ])('names each event whose %s changed, and builds no new one on it', async (_, column, position, edit, found) => {
-    const { ledger } = await ledgerWith(JSON.stringify(PROSE), carrying(PDF), carrying(PDF));
-    await unguard(ledger);
-    const [row] = await ledger.sql.all(`SELECT ${column} FROM log_bodies WHERE position = ${position}`);
-    await ledger.sql.run(`UPDATE log_bodies SET ${column} = ? WHERE position = ${position}`, [edit(row[column])]);
-    await ledger.append(appendOf(CHAT, [carrying(PDF)]));
-    const { findings } = await auditLog(ledger);
-    expect(findings).toMatchObject(found.map((at) => ({ code: 'body-altered', position: at })));
-  });
+  ])(
+    'names each event whose %s changed, and builds no new one on it',
+    async (_, column, position, edit, found) => {
+      const { ledger } = await ledgerWith(JSON.stringify(PROSE), carrying(PDF), carrying(PDF));
+      await unguard(ledger);
+      const [row] = await ledger.sql.all(`SELECT ${column} FROM log_bodies WHERE position = ${position}`);
+      await ledger.sql.run(`UPDATE log_bodies SET ${column} = ? WHERE position = ${position}`, [
+        edit(row[column]),
+      ]);
+      await ledger.append(appendOf(CHAT, [carrying(PDF)]));
+      const { findings } = await auditLog(ledger);
+      expect(findings).toMatchObject(found.map((at) => ({ code: 'body-altered', position: at })));
+    },
+  );
 
   it('finds a body missing if the row that held its attachment was deleted', async () => {
     const { ledger } = await ledgerWith(carrying(PDF), carrying(PDF));

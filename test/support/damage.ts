@@ -15,12 +15,14 @@ export function administratorOf({ folders }) {
       database.close();
     }
   }
-  const replace = (table, column, read = column) => (position, from, to) =>
-    run(
-      `UPDATE ${table} SET ${column} = CAST(replace(CAST(${read} AS TEXT), ?, ?) AS BLOB)
+  const replace =
+    (table, column, read = column) =>
+    (position, from, to) =>
+      run(
+        `UPDATE ${table} SET ${column} = CAST(replace(CAST(${read} AS TEXT), ?, ?) AS BLOB)
         WHERE position = ? AND instr(CAST(${read} AS TEXT), ?)`,
-      ...[from, to, position, from],
-    );
+        ...[from, to, position, from],
+      );
   return {
     run,
     editEnvelope: replace('log_events', 'envelope', 'unpacked(envelope)'),

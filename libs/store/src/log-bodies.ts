@@ -145,7 +145,11 @@ export class LogBodies {
 
   /** Reads only the layouts that the stream has gained since this was last asked. No index outlasts an erasure. */
   async #attachmentsOf(stream: string): Promise<StreamAttachments> {
-    const known: StreamAttachments = this.#streams.get(stream) ?? { next: 0, places: new Map(), sharers: new Map() };
+    const known: StreamAttachments = this.#streams.get(stream) ?? {
+      next: 0,
+      places: new Map(),
+      sharers: new Map(),
+    };
     this.#streams.set(stream, known);
     const [end] = await this.reads.column<number>(this.#queries.streamEnd, [stream]);
     const rows = await this.reads.rows<[number, Buffer]>(this.#queries.ofStream, [stream, known.next, end!]);
@@ -184,7 +188,10 @@ export class LogBodies {
    * Yields each row that shares an attachment of `holder`, packed again with copies of its own. The caller keeps
    * appends out from before this until the holder is erased.
    */
-  async *heirsOf(holder: { position: number; stream: string }): AsyncIterable<BodyRow & { position: number }> {
+  async *heirsOf(holder: {
+    position: number;
+    stream: string;
+  }): AsyncIterable<BodyRow & { position: number }> {
     const { stream } = holder;
     for (const position of (await this.#attachmentsOf(stream)).sharers.get(holder.position) ?? []) {
       const plain = position === holder.position ? undefined : await this.read(position);

@@ -174,7 +174,11 @@ export class LogTables implements LogReader {
   }
 
   async indexNodes(paths: readonly string[]): Promise<Map<string, string>> {
-    const rows = await among<[string, string]>(this.reads, 'SELECT path, node FROM log_streams WHERE path', paths);
+    const rows = await among<[string, string]>(
+      this.reads,
+      'SELECT path, node FROM log_streams WHERE path',
+      paths,
+    );
     return new Map(rows.map(([path, node]) => [path, String(node)]));
   }
 
@@ -252,5 +256,8 @@ export class LogTables implements LogReader {
 
 export async function* asTexts(pages: AsyncIterable<StoredEvent[]>): AsyncIterable<EventText[]> {
   for await (const page of pages)
-    yield page.map(({ envelope, body }) => ({ envelope: envelope.toString(), body: body?.toString() ?? null }));
+    yield page.map(({ envelope, body }) => ({
+      envelope: envelope.toString(),
+      body: body?.toString() ?? null,
+    }));
 }

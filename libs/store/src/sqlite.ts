@@ -146,7 +146,11 @@ class SqliteStore implements LogStore {
       await this.sql.transaction('bodies', async (queries) => {
         let heirs = 0;
         for await (const { position, salt, body } of this.log.bodies.heirsOf(holder))
-          heirs += await queries.run('UPDATE log_bodies SET salt = ?, body = ? WHERE position = ?', [salt, body, position]);
+          heirs += await queries.run('UPDATE log_bodies SET salt = ?, body = ? WHERE position = ?', [
+            salt,
+            body,
+            position,
+          ]);
         // A row that grew has moved its neighbours. The absent row says so, even after a crash.
         if (heirs > 0) await queries.run('DELETE FROM log_bodies WHERE position = ?', [holder.position]);
         else rows += await queries.run(empty, [holder.position]);

@@ -45,9 +45,7 @@ async function fill(workspace, batch: number): Promise<string[]> {
   await forEach((id) =>
     startConversation(workspace, operator, { id, subjects: [id], configuration: { model: id } }),
   );
-  await forEach((id, n) =>
-    appendMessages(workspace, operator, id, { messages: [user(textOf(id, n))] }),
-  );
+  await forEach((id, n) => appendMessages(workspace, operator, id, { messages: [user(textOf(id, n))] }));
   await forEach((id) => recordEvidence(workspace, operator, id, { name: `${id}/`.repeat(12), text: id }));
   return names;
 }
@@ -83,7 +81,10 @@ describe("a search of the data folder's bytes", needsSqlite, () => {
   test('finds an attachment once, however often it was sent, and keeps it only for whoever else has it', async () => {
     const gate = await scene();
     const { data } = gate.ledger.folders;
-    const image = (text) => ({ type: 'image', source: { type: 'base64', media_type: 'image/png', data: text } });
+    const image = (text) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: 'image/png', data: text },
+    });
     const [own, common] = ['Quillfeather', 'Zygoma'].map((name) => image(name.padEnd(40_000, 'A')));
     const [erased, kept] = [await gate.about('CASE-ZEBRA'), await gate.about('CASE-OTTER')];
     for (let turn = 0; turn < 3; turn++) {

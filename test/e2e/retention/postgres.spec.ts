@@ -51,7 +51,10 @@ describe.skipIf(!canStartPostgres)("PostgreSQL's files", { ...slow, timeout: 120
           `SELECT attname FROM pg_stats AS row WHERE row::text ILIKE '%${text}%'`,
         );
         // Samples that the planner has replaced stay in its own table's file, as the manual says.
-        return [...sampled, ...filesHolding(join(folder, '..'), text, pieces[text]).filter((name) => name !== statistics)];
+        return [
+          ...sampled,
+          ...filesHolding(join(folder, '..'), text, pieces[text]).filter((name) => name !== statistics),
+        ];
       },
       /** Erases a case, and stops once the copy of the bodies' table has begun. */
       async eraseInPart(subject) {

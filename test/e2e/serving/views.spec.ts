@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LogTables } from '../../../libs/store/src/log-tables.js';
+import { collect } from '../../support/appends.js';
 import { scratchServer } from '../../support/server.js';
 import { contractNamed, storyOf, summaryOf } from '../http/story.js';
 
@@ -74,6 +75,8 @@ test('no view reads a summarised PDF, unless it is the one that shows it', async
   expect(readers).toEqual([`${review}/messages/${message}`]);
   expect((await inspector.ok(`${path}/evidence`)).evidence).toMatchObject([{ name: 'Lab report' }]);
 
-  await server.workspace.ledger.sql.run('DELETE FROM log_bodies WHERE length(body) >= 100000');
+  const { ledger } = server.workspace;
+  for (const { position, body } of await collect(ledger.readBytes()))
+    if (body.length > 100_000) await ledger.sql.run('DELETE FROM log_bodies WHERE position = ?', [position]);
   expect((await inspector.get(`${path}/evidence`)).body.code).toBe('body-missing');
 });
