@@ -56,6 +56,8 @@ export function parseAnswer(raw: RawJson): Answer {
 }
 
 const checked = new WeakMap<RawJson, readonly Message[]>();
+/** By its first message, the list that was last checked. */
+const checkedFrom = new WeakMap<RawJson, readonly Message[]>();
 
 /**
  * Returns a request's messages. Each call returns the same objects, so each is checked and fingerprinted
@@ -66,8 +68,14 @@ export function messagesOf(request: RawJson): readonly Message[] {
   if (known) return known;
   const list = request.get('messages');
   if (!list?.isArray) throw invalidField('request.messages', 'must be a list of messages.');
-  const messages = list.items().map((message, index) => checkMessage(message, 'request.messages', index));
+  const items = list.items();
+  // The proxy gives each call of a conversation the same objects for the history that it repeats.
+  const before = (items[0] && checkedFrom.get(items[0])) ?? [];
+  const messages = items.map((message, index) =>
+    before[index] === message ? (message as Message) : checkMessage(message, 'request.messages', index),
+  );
   checked.set(request, messages);
+  if (items[0]) checkedFrom.set(items[0], messages);
   return messages;
 }
 

@@ -32,7 +32,7 @@ function check(literal, { last, text }) {
     [CORRECTION, RULE].some((owed) => is.includes(owed) && !summaryIn(last).includes(owed));
   const missing = itemsIn(last).flatMap(({ id, is }) => (lacks(is) ? [[id, { status: 'missing' }]] : []));
   const differences = summaryIn(last).includes('was approved')
-    ? [{ kind: 'unsupported', quote: 'was approved', why: 'No one said so.' }]
+    ? [{ kind: 'unsupported', summary: 'was approved', why: 'No one said so.' }]
     : [];
   return { owed: { ...literal.owed, ...Object.fromEntries(missing) }, differences };
 }

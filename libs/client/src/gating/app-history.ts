@@ -23,6 +23,8 @@ export class AppHistory implements KnownTurns {
   leads: Lead[] = [];
   /** For each message of the branch, its index in `prints`, or -1 if the ledger added it. */
   #places: number[] = [];
+  /** The indexes of the messages that differ from the app's turn, because a rollback took their thinking off. */
+  #altered = new Set<number>();
   /** The copy of the branch that `#places` describes. */
   #described?: Message[];
 
@@ -52,6 +54,8 @@ export class AppHistory implements KnownTurns {
       const { prints, places, leads, context } = await this.ledger.turns(branch.id);
       if (context === branch.base.context && places.length === branch.messages.length) {
         [this.prints, this.#places, this.leads, this.#described] = [prints, places, leads, branch.messages];
+        const isAltered = (index: number) => messagePrint(branch.messages[index]!) !== prints[places[index]!];
+        this.#altered = new Set([...places.keys()].filter(isAltered));
         this.size = branch.messages.reduce((sum, { text }) => sum + text.length, 0);
       } else await branch.sync();
     }
@@ -110,8 +114,7 @@ export class AppHistory implements KnownTurns {
     const own: Message[] = [];
     const messages = this.branch.messages.map((message, index) => {
       const place = this.#places[index] ?? -1;
-      // The fingerprints differ where a rollback took thinking off the branch.
-      const sent = place >= from && messagePrint(message) === this.prints[place] && tail[place - from];
+      const sent = place >= from && !this.#altered.has(index) && tail[place - from];
       if (!sent) own.push(message);
       return sent || withoutBreakpoints(message);
     });

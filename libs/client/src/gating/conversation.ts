@@ -1,75 +1,37 @@
 import {
   asksForSummary,
-  betasFor,
+  blockPrints,
   chooseCut,
   compactionBlockOf,
   leadClue,
-  blockPrints,
   type Message,
   messageOf,
   messagePrint,
   previousMessageId,
-  replyClue,
   summaryClue,
   summaryText,
-  textAt,
-  THINKING_CONTROLS_BETA,
   withoutBreakpoints,
 } from '@palimpsest/claude';
 import { RawJson } from '@palimpsest/json';
-import { hasCode, Problem } from '@palimpsest/problem';
+import { hasCode } from '@palimpsest/problem';
 import { Mutex } from 'async-mutex';
 import { randomUUID } from 'node:crypto';
-import type { OriginalRequest } from '../api/conversations.js';
 import { withinPatience } from '../deadline.js';
-import { deltaRequest, History } from '../managed/history.js';
-import { taskBudget } from '../managed/turn-request.js';
-import { observe } from '../observe.js';
+import { History } from '../managed/history.js';
 import type { CallTerms } from '../recording/naming.js';
 import { Track } from '../recording/track.js';
 import { openTrack } from '../recording/writer.js';
-import type { ClaudeAnswer } from '../reply-reader.js';
-import { replyOf } from '../reply.js';
 import { summaryAnswer, threadNotFound } from './answers.js';
 import { AppHistory } from './app-history.js';
 import { Background } from './background.js';
 import type { AppCall, GatingSettings } from './call.js';
 import { HeldCalls } from './held-calls.js';
-import { holdBack } from './hold-back.js';
 import { isReply, type KnownTurns, place, type Placement } from './placement.js';
-import { lenientThinking, withoutThreshold } from './request-fields.js';
-
-/** A thread that the API holds, as its last reply left it. */
-interface Thread {
-  id: string;
-  /** The app's history, and the request that has its system prompt and tools. */
-  messages: Message[];
-  setup: RawJson;
-  /** The branch that the API holds for it. */
-  count: number;
-  context: number;
-}
-
-/** An app's call, with the history that a thread leaves out put back. */
-interface WholeCall extends AppCall {
-  messages: Message[];
-  setup: RawJson;
-  thread?: Thread;
-  inferred?: boolean;
-  key: string;
-  /** The append of its new turns has put it on the record. */
-  isOpened?: boolean;
-}
+import { isCompactable, Sender, type WholeCall } from './sender.js';
 
 type Known = KnownTurns & { reply?: Message };
 
 const MOST_RACES = 3;
-
-/** A request for a summary is one call, whose history must reach Claude whole. */
-const isCompactable = ({ terms }: AppCall): boolean => terms?.parent?.relation !== 'summariser';
-
-const setupText = (request: RawJson): string =>
-  `${request.get('system')?.text}\n${request.get('tools')?.text}`;
 
 /** One conversation of an app that keeps its own history. Claude is sent the ledger's branch in its place. */
 export class GatedConversation {
@@ -77,17 +39,13 @@ export class GatedConversation {
   readonly #turns: AppHistory;
   readonly #background: Background;
   readonly #track: Track;
+  readonly #sender: Sender;
   /** Calls take turns, each from its arrival until its reply is recorded. */
   readonly #calls = new Mutex();
   /** A call's messages are compared with the last call's once, however often they are placed. */
   readonly #prints = new WeakMap<Message[], string[]>();
-  #thread?: Thread;
-  /** The fingerprints of the app's summary that was last put to the gate, and of the one last recorded. */
+  /** The fingerprint of the app's summary that was last put to the gate. */
   #offered?: string;
-  #recordedLead?: string;
-  #recordedSetup?: string;
-  /** How many replies are being held back from an app that still waits for them. */
-  #holding = 0;
 
   constructor(
     private readonly settings: GatingSettings,
@@ -99,6 +57,7 @@ export class GatedConversation {
     this.#turns = new AppHistory(settings.ledger, this.#branch);
     this.#background = new Background(settings, this.#branch);
     this.#track = new Track(id);
+    this.#sender = new Sender(settings, this.#branch, this.#turns, this.#background, onClue);
   }
 
   get size(): number {
@@ -107,7 +66,7 @@ export class GatedConversation {
 
   /** True while an app waits for a reply. */
   get isCalling(): boolean {
-    return this.#calls.isLocked() || this.#holding > 0;
+    return this.#calls.isLocked() || this.#sender.isHolding;
   }
 
   get isBusy(): boolean {
@@ -164,7 +123,7 @@ export class GatedConversation {
     try {
       given.signal?.throwIfAborted();
       const previous = previousMessageId(given.request);
-      const thread = previous === undefined ? undefined : this.#thread;
+      const thread = previous === undefined ? undefined : this.#sender.thread;
       if (previous !== thread?.id) return (release(), threadNotFound());
       const messages = thread ? thread.messages.concat(sent) : sent;
       const call = { ...given, messages, setup: thread?.setup ?? given.request, thread, key: randomUUID() };
@@ -178,7 +137,7 @@ export class GatedConversation {
       if (asksForSummary(call.request)) return await this.#summarise(call, placement).finally(release);
       await this.#offer(placement, call.signal);
       if (isCompactable(call)) await this.#background.makeRoom(call.signal);
-      return await this.#send(call, placement, release);
+      return await this.#sender.send(call, placement, release);
     } catch (error) {
       release();
       throw error;
@@ -224,7 +183,7 @@ export class GatedConversation {
       if (answered) await new HeldCalls(this.settings, this.id).settle(answered, fresh);
       signal.throwIfAborted();
       try {
-        const opening = this.#goesAtOnce(call, placement, fresh) ? this.#opening(call) : undefined;
+        const opening = this.#goesAtOnce(call, placement, fresh) ? this.#sender.opening(call) : undefined;
         await turns.follow(placement, asksForSummary(call.request), { call: opening, signal });
         call.isOpened = opening !== undefined;
         const [summary] = placement.lead;
@@ -241,18 +200,6 @@ export class GatedConversation {
   #goesAtOnce({ request }: WholeCall, { lead: [summary] }: Placement, fresh: Message[]): boolean {
     if (fresh.length === 0 || asksForSummary(request) || this.#isYetToOffer(summary)) return false;
     return this.#background.hasRoomFor(fresh);
-  }
-
-  /** Of the branch, only a summary at its start bears on the request's other fields. */
-  #opening(call: WholeCall) {
-    const first = this.#branch.messages.slice(0, 1);
-    const fields = { ...call, request: deltaRequest(call, []) };
-    const request = this.#requestFor(fields, first, this.#turns.summarised > 0);
-    return {
-      callId: call.key,
-      request: deltaRequest({ request, configuration: this.#changedSetup(call, undefined) }, []),
-      betas: [...new Set([...call.betas, ...betasFor(first)])],
-    };
   }
 
   #isYetToOffer(summary: Message | undefined): summary is Message {
@@ -287,110 +234,5 @@ export class GatedConversation {
     const block = summary && compactionBlockOf(summary) && summarised === end ? summary : undefined;
     if (block) this.onClue(summaryClue(block));
     return summaryAnswer(request, block);
-  }
-
-  async #send(call: WholeCall, placement: Placement, done: () => void): Promise<Response> {
-    const branch = this.#branch;
-    // A commit waits for this mutex, so it never overtakes a call.
-    const unlock = await branch.mutex.acquire();
-    const release = () => (unlock(), done());
-    try {
-      await this.#turns.update();
-      await this.#turns.pinLoneSummary();
-      if (this.#turns.prints.length !== placement.from + placement.tail.length)
-        throw new Problem('unavailable', 'branch-changed', 'Another process is adding to this conversation.');
-      const { messages, own } = this.#turns.outgoing(placement);
-      const isRewritten = own.length > 0 || messages.length !== call.messages.length;
-      const thinking = lenientThinking(call.request, own);
-      const request = this.#requestFor(call, messages, isRewritten, thinking);
-      const betas = [
-        ...new Set([...call.betas, ...betasFor(own), ...(thinking ? [THINKING_CONTROLS_BETA] : [])]),
-      ];
-      const occurredAt = new Date().toISOString();
-      const sent = { key: call.key, request, betas, added: [], occurredAt };
-      if (!call.isOpened) {
-        const opening = { ...sent, configuration: this.#changedSetup(call, undefined) };
-        await withinPatience(call, (signal) => branch.open(opening, signal));
-      }
-      let reply: Message | undefined;
-      const settle = async (answer: ClaudeAnswer): Promise<void> => {
-        reply = replyOf(answer);
-        const original = isRewritten ? this.#original(call, placement) : undefined;
-        const marks = { original, inferred: call.inferred };
-        const configuration = this.#changedSetup(call, reply);
-        branch.keep({ ...sent, answer, configuration, marks });
-        const { context } = branch.base;
-        await this.#background.record(marks, call.timeout);
-        const id = request.get('thread') && textAt(answer.response?.value, 'id');
-        if (reply && id)
-          this.#thread = {
-            id,
-            messages: [...call.messages, reply],
-            setup: call.setup,
-            count: messages.length + 1,
-            context,
-          };
-        if (reply) this.onClue(summaryClue(reply) ?? replyClue(reply, undefined), id);
-        release();
-        if (reply && isCompactable(call)) this.#background.startIfDue();
-      };
-      const response = await observe(() => call.send(request, betas, call.signal), settle);
-      return await holdBack(response, this.#heldCalls(), () => reply, call.signal);
-    } catch (error) {
-      release();
-      throw error;
-    }
-  }
-
-  #heldCalls(): Pick<HeldCalls, 'isHighStakes' | 'authorize'> {
-    const calls = new HeldCalls(this.settings, this.id);
-    return {
-      isHighStakes: (tool) => calls.isHighStakes(tool),
-      authorize: (reply, signal) => (
-        this.#holding++,
-        calls.authorize(reply, signal).finally(() => this.#holding--)
-      ),
-    };
-  }
-
-  #requestFor(
-    { request, thread, setup }: WholeCall,
-    messages: Message[],
-    isRewritten: boolean,
-    thinking?: RawJson,
-  ): RawJson {
-    const changes = {
-      ...(thinking && { thinking }),
-      ...withoutThreshold(request),
-      ...(isRewritten && { messages, ...taskBudget(request, messages) }),
-    };
-    if (thread?.context === this.#branch.base.context) {
-      if (isRewritten) changes.messages = messages.slice(thread.count);
-    } else if (thread) {
-      // The API holds the history from before a commit or a fork, so the branch starts a new thread.
-      Object.assign(changes, {
-        thread: { type: 'create' },
-        system: setup.get('system'),
-        tools: setup.get('tools'),
-        messages,
-      });
-    }
-    return Object.keys(changes).length > 0 ? request.with(changes) : request;
-  }
-
-  #original({ messages }: WholeCall, { head, lead, from }: Placement): OriginalRequest {
-    const print = lead.map(messagePrint).join();
-    const isNew = lead.length > 0 && print !== this.#recordedLead;
-    this.#recordedLead = print;
-    return { count: messages.length, head, from, lead: isNew ? lead : undefined };
-  }
-
-  #changedSetup({ setup }: WholeCall, reply: Message | undefined) {
-    const [system = null, tools = null] = [setup.get('system'), setup.get('tools')];
-    const text = setupText(setup);
-    if (text === this.#recordedSetup) return undefined;
-    // A failed call changes no configuration.
-    if (reply) this.#recordedSetup = text;
-    return { system, tools };
   }
 }

@@ -60,12 +60,17 @@ export class Relay {
     const call = await this.#withoutWithheld(given);
     const terms = withDefaults(this.#settings.conversation, call.terms);
     const messages = [...messagesOf(call.request)];
-    const found = await withinPatience(call, () =>
-      this.#destination({ request: call.request, messages, terms }),
-    );
+    const found = await withinPatience(call, async () => {
+      const destination = await this.#destination({ request: call.request, messages, terms });
+      return (
+        destination && { destination, own: await this.#termsOf(destination.id, terms, call.terms?.scope) }
+      );
+    });
     if (!found) return threadNotFound();
-    const { id, inferred, replies } = found;
-    const own = await withinPatience(call, () => this.#termsOf(id, terms, call.terms?.scope));
+    const {
+      destination: { id, inferred, replies },
+      own,
+    } = found;
     return this.#named(id).answer({ ...call, terms: own, inferred }, messages, replies);
   }
 
