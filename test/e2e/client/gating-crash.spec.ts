@@ -92,13 +92,8 @@ async function crashing(seed, ...options) {
   async function idle() {
     for (let before; proxy && before !== gaps[kills]; await sleep(1000)) before = gaps[kills];
   }
-  /** Ends the kills, and a compaction whose false summary waits for a person, so that another can commit. */
-  async function relent() {
-    gaps.fill(Infinity);
-    const { compaction } = await fixture.ledger.head('c');
-    if (compaction && (await fixture.ledger.compaction(compaction)).next.kind === 'wait')
-      await fixture.ledger.recover(compaction, { reason: 'The summary is false.' });
-  }
+  /** Ends the kills, so that a compaction can commit. */
+  const relent = () => gaps.fill(Infinity);
   return { ...fixture, say, idle, relent, expectNothingLost };
 }
 
@@ -117,7 +112,7 @@ it('loses no turn and sends no unvalidated summary, while it compacts in the bac
     await say(history, `Turn ${history.length}.`);
     await idle();
     // A reply that is lost to a kill forks the branch, which makes the open compaction stale.
-    if (history.length >= 60) await relent();
+    if (history.length >= 60) relent();
   }
   await say(history, 'Last');
   await expectNothingLost();

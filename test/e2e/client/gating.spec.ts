@@ -328,6 +328,15 @@ describe('a summary that the app wrote', () => {
     await expectSound();
   });
 
+  it('gets no second chance from a restart', async () => {
+    const summary = `${SUMMARY} The report was approved.`;
+    const { start, full, history, lastSent, events } = await replaced('before the kept turns', summary);
+    await (await start()).say(history, 'And on');
+    expect(lastSent()).toEqual([...full, ...history.slice(3, -1)]);
+    expect(await events('compaction.recovered')).toMatchObject([{ outcome: 'failed-verdict' }]);
+    expect(await events('compaction.opened')).toHaveLength(1);
+  });
+
   it('takes the place of an earlier one that did not pass', async () => {
     const { say, history, lastSent, expectSound } = await replaced(
       'before the kept turns',

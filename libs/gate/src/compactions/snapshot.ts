@@ -8,6 +8,7 @@ import { contentOf, recallMessages } from '../conversations/branch-messages.js';
 import { configurationAt, configured } from '../conversations/configuration.js';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import { configurationKey, qualificationFor } from '../runs/qualified.js';
+import { failedBefore } from './failed-before.js';
 import { modelStream } from './negative-control.js';
 import { onConversation } from './on-conversation.js';
 import { secondsAfter } from './requests.js';
@@ -63,8 +64,11 @@ export async function takeSnapshot(
         const message = `Keeping ${keep} of ${messages.length} messages leaves nothing that may be summarised. A cut never parts a tool call from its result.`;
         return transaction.refuse(new Problem('conflict', 'nothing-to-summarise', message));
       }
-      const configuration = await currentConfiguration(transaction);
+      const covers = prefixOf(state.branch, cut, messages[cut - 1]?.revision ?? 0);
       const version = await versionFor(workspace, transaction);
+      const refusal = summary && (await failedBefore(transaction, summary, covers, version?.ref));
+      if (refusal) return transaction.refuse(refusal);
+      const configuration = await currentConfiguration(transaction);
       const policy = version?.policy ?? POLICY_WITHOUT_CONTRACT;
       const current = await configurationAt(transaction, configuration);
       const qualification =
@@ -74,7 +78,7 @@ export async function takeSnapshot(
       const compaction = transaction.record({
         type: 'compaction.opened',
         meta: {
-          covers: prefixOf(state.branch, cut, messages[cut - 1]?.revision ?? 0),
+          covers,
           configuration,
           contract: version?.ref,
           policy,
