@@ -1,6 +1,16 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { appendOf, keyed } from '../support/appends.js';
-import { atLeast, rate, sideBySide, type Result } from './measure.js';
+import {
+  atLeast,
+  inTurns,
+  median,
+  rate,
+  ratiosOf,
+  type Result,
+  sideBySide,
+  spread,
+  timed,
+} from './measure.js';
 
 const texts = Array.from({ length: 64 }, () => randomBytes(700).toString('base64'));
 /** About 1 KB as JSON. */
@@ -37,27 +47,45 @@ async function replay(ledger): Promise<number> {
   return count;
 }
 
+/** One writer may instead come within a tenth of `insert`, which syncs a plain row, since the disk then sets the pace. */
 export async function appending(
-  { name, ledger, emmett },
+  { name, ledger, emmett, insert },
   writers: number,
   target: number,
   quick: boolean,
 ): Promise<Result> {
-  const milliseconds = quick ? 300 : 1000;
-  // Signing what was appended is part of our cost.
-  const signed = (count: number) => ledger.checkpoint().then(() => count);
-  const { ours, theirs, ratio } = await sideBySide(
-    quick ? 5 : 7,
-    () => rate(() => write(appendTo(ledger), writers, milliseconds).then(signed)),
-    () => rate(() => write(emmett.append, writers, milliseconds)),
-  );
-  const load = writers === 1 ? 'one writer' : `${writers} writers`;
-  return atLeast(
-    `append, ${name}, ${load}`,
-    ratio,
+  const measured =
+    (append, finish = () => {}) =>
+    async () => {
+      let count = 0;
+      const { wall, cpu } = await timed(async () => {
+        count = await write(append, writers, quick ? 300 : 1000);
+        await finish();
+      });
+      return { rate: (count * 1000) / wall, cpu: (cpu * 1000) / count };
+    };
+  const bare = (stream: string, [item]: object[]) => insert(stream, JSON.stringify(item));
+  const [ours, theirs, plain] = await inTurns(quick ? 5 : 7, [
+    // Signing what was appended is part of our cost.
+    measured(appendTo(ledger), () => ledger.checkpoint()),
+    measured(emmett.append),
+    ...(writers === 1 ? [measured(bare)] : []),
+  ]);
+  const rates = (rounds) => rounds.map((round) => round.rate);
+  const figures = (rounds) =>
+    `${perSecond(median(rates(rounds)))}, ${median(rounds.map(({ cpu }) => cpu)).toFixed()} µs`;
+  const ratios = ratiosOf(rates(ours), rates(theirs));
+  const title = `append, ${name}, ${writers === 1 ? 'one writer' : `${writers} writers`}`;
+  const result = atLeast(
+    title,
+    median(ratios),
     target,
-    `${perSecond(ours)}; Emmett ${perSecond(theirs)}`,
+    `${spread(ratios)}: ${figures(ours)}; Emmett ${figures(theirs)}`,
   );
+  if (!plain) return result;
+  const shares = ratiosOf(rates(ours), rates(plain));
+  const detail = `${result.detail}; ${spread(shares)} bare synced inserts, ${figures(plain)}`;
+  return { ...result, holds: result.holds || median(shares) >= 0.9, detail };
 }
 
 /** Fills both stores alike, then reads and parses every event. */

@@ -1,4 +1,5 @@
 import { auditLog, openLedger } from '@palimpsest/ledger';
+import Database from 'better-sqlite3';
 import { join } from 'node:path';
 import { appending, perSecond, replaying } from './against-emmett.js';
 import { bareLoop, writePlainRows } from './bare-audit.js';
@@ -11,11 +12,16 @@ function withStores<T>(work: (stores) => Promise<T>): Promise<T> {
     const data = join(root, 'data');
     const ledger = await openLedger({ data, keys: join(root, 'keys'), create: {} });
     const emmett = await openEmmett(join(root, 'emmett.db'));
+    const plain = new Database(join(root, 'inserts.db'));
+    plain.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE events (stream, body)');
+    const statement = plain.prepare('INSERT INTO events VALUES (?, ?)');
+    const insert = (stream: string, body: string) => statement.run(stream, body);
     try {
-      return await work({ name: 'SQLite', ledger, emmett, file: join(root, 'plain.db') });
+      return await work({ name: 'SQLite', ledger, emmett, insert, file: join(root, 'plain.db') });
     } finally {
       await ledger.close();
       emmett.close();
+      plain.close();
     }
   });
 }
@@ -38,7 +44,7 @@ async function auditing({ ledger, file }): Promise<Result> {
 
 export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
   return [
-    await withStores((stores) => appending(stores, 64, 5, quick)),
+    await withStores((stores) => appending(stores, 64, 7, quick)),
     await withStores((stores) => appending(stores, 1, 1.5, quick)),
     ...(await withStores(async (stores) => [await replaying(stores, quick), await auditing(stores)])),
   ];

@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { hasPostgres, runSql, testServer, withParts } from '../support/postgres.js';
 import { appending, perSecond, replaying } from './against-emmett.js';
 import { ledgerIn, timeNode } from './command.js';
@@ -19,8 +20,12 @@ function withStores(server: string, work: (stores) => Promise<Result>): Promise<
     const emmett = await openEmmettOnPostgres(store);
     // Both are read with the statistics that a database in use would have.
     const settle = () => runSql(store, 'VACUUM ANALYZE');
-    return work({ name: 'PostgreSQL', ledger, emmett, settle }).finally(() =>
-      Promise.all([ledger.close(), emmett.close()]),
+    const plain = await new pg.Client(store).connect();
+    await plain.query('CREATE TABLE plain_events (stream text, body text)');
+    const insert = (...values: string[]) =>
+      plain.query({ name: 'insert', text: 'INSERT INTO plain_events VALUES ($1, $2)', values });
+    return work({ name: 'PostgreSQL', ledger, emmett, insert, settle }).finally(() =>
+      Promise.all([ledger.close(), emmett.close(), plain.end()]),
     );
   });
 }
@@ -63,7 +68,7 @@ function threeServers(server: string, quick: boolean): Promise<Result> {
       await warmUp(three, 3);
       await warmUp(one, 1);
       const milliseconds = quick ? 1000 : 2000;
-      const { ours, theirs, ratio } = await sideBySide(
+      const { ours, theirs, ratio, spread } = await sideBySide(
         quick ? 3 : 7,
         () => three(milliseconds),
         () => one(milliseconds),
@@ -72,7 +77,7 @@ function threeServers(server: string, quick: boolean): Promise<Result> {
         'HTTP append, PostgreSQL, three servers over one',
         ratio,
         0.8,
-        `${perSecond(ours)}; one ${perSecond(theirs)}`,
+        `${spread}: ${perSecond(ours)}; one ${perSecond(theirs)}`,
       );
     } finally {
       for (const { child } of running) child.kill();
@@ -87,7 +92,7 @@ export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
   const { url, close } = await testServer();
   try {
     return [
-      await withStores(url, (stores) => appending(stores, 64, 5, quick)),
+      await withStores(url, (stores) => appending(stores, 64, 6, quick)),
       await withStores(url, (stores) => appending(stores, 1, 1.5, quick)),
       await withStores(url, (stores) => replaying(stores, quick)),
       await threeServers(url, quick),
