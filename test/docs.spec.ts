@@ -62,7 +62,7 @@ const WITHOUT_TERMS = new RegExp(
     '/pdf/',
     'cost/calls.ts:CHECKS',
     // Whole sentences, and the prompts of menus and forms.
-    ':(FAILURES|TITLES|NOTABLE|ROLE_OPTIONS|HELD|NAMES|TABS|DIRECTIONS|ROUTES|MENU|TREATMENTS)$',
+    ':(FAILURES|TITLES|\\w+_SENTENCES|TERMS|ROLE_OPTIONS|HELD|NAMES|TABS|DIRECTIONS|ROUTES|MENU|TREATMENTS)$',
     '(propose-contract.tsx:SOURCES|setup/people.tsx:FIRST_ROLES)$',
     '(lineage-page|trail-page|users-page|erasure-parts|closing)\\.tsx?:KINDS$',
   ].join('|'),

@@ -1,6 +1,9 @@
 import { existsSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scratchCli } from '../support/cli.js';
+import { Unpacked } from '../support/packets.js';
+import { hasPoppler, pagesOf } from '../support/pdf.js';
 
 function demo() {
   const cli = scratchCli();
@@ -169,4 +172,16 @@ test('a port that cannot exist is refused before anything is made', () => {
   const { status, stderr } = cli.run('demo', '--port', '70000', '--into', cli.path('sample'));
   expect([status, stderr]).toEqual([2, expect.stringContaining('from 0 to 65535')]);
   expect(existsSync(cli.path('sample'))).toBe(false);
+});
+
+test.skipIf(!hasPoppler)("the demo's report, less its transcript, is at most six pages", async () => {
+  const pages = pagesOf((await Unpacked.from(readFileSync(demo().sample.packet))).get('data/report.pdf'));
+  const [stories, transcript, detail] = [
+    'Each compaction in plain words',
+    'Transcript',
+    'Technical detail',
+  ].map((title) => pages.findIndex((page) => page.includes(`of ${pages.length} ${title} `)));
+  expect([stories, transcript]).toEqual([2, 3]);
+  expect(detail).toBeGreaterThan(transcript);
+  expect(pages.length - (detail - transcript)).toBeLessThanOrEqual(6);
 });

@@ -20,12 +20,14 @@ import { checkOf, checkStanding, readUngatedCheck } from './ungated-check.js';
 
 const LISTED_ACTIONS = 20;
 
+/** `title` is the revision of its last title, if it has one. */
 export async function conversationName(
   records: Records,
-  { started, title }: ConversationOutline,
+  stream: string,
+  title: number | undefined,
 ): Promise<string> {
-  const titled = title === undefined ? {} : await records.body<'conversation.titled'>(started.stream, title);
-  return titled.title ?? records.name(started.stream);
+  const titled = title === undefined ? {} : await records.body<'conversation.titled'>(stream, title);
+  return titled.title ?? records.name(stream);
 }
 
 /** Builds the dossier of one compaction from events alone. */
@@ -54,7 +56,7 @@ export async function buildDossier(
   return {
     id: compactionId(first),
     scope: first.scope,
-    conversation: { id: first.stream, name: await conversationName(records, outline) },
+    conversation: { id: first.stream, name: await conversationName(records, first.stream, outline.title) },
     revision: outline.last.revision,
     agent: await records.name(started.actor),
     subjects: await mapInSeries(Object.keys(state.subjects), (subject) => records.name(subject)),
@@ -88,7 +90,7 @@ export async function buildDossier(
   };
 }
 
-export function compactionStanding(
+function compactionStanding(
   { state, withdrawals }: ConversationOutline,
   trace: CompactionTrace,
 ): Pick<Dossier, 'kind' | 'state' | 'validated' | 'repaired' | 'status'> {
@@ -107,10 +109,8 @@ export function compactionStanding(
   return { kind, state: reached, validated: passed && !undermined, repaired: isRepaired(compaction), status };
 }
 
-export const laterReviews = (
-  { withdrawals }: Pick<ConversationOutline, 'withdrawals'>,
-  trace: CompactionTrace,
-) => eventsInTrace(trace, 'acceptance.reviewed').filter(({ revision }) => !withdrawals.has(revision));
+const laterReviews = ({ withdrawals }: Pick<ConversationOutline, 'withdrawals'>, trace: CompactionTrace) =>
+  eventsInTrace(trace, 'acceptance.reviewed').filter(({ revision }) => !withdrawals.has(revision));
 
 /** Returns the later corrections and dismissals of facts that the summary had to keep. Its own inventory makes none. */
 function correctionsAfter(

@@ -1,6 +1,6 @@
 export { type BranchMessage, type BranchPage, readBranchPage, readMessage } from './branch-page.js';
-export { buildDossier, conversationName, laterReviews, compactionStanding } from './dossier.js';
-export { eventsInTrace, ConversationOutline, type CompactionTrace } from './outline.js';
+export { buildDossier, conversationName } from './dossier.js';
+export { ConversationOutline } from './outline.js';
 export { pageOfItem } from './item-page.js';
 export { readWaiting } from './queue-item.js';
 export { excerpt, truncate } from './passages.js';

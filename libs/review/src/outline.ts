@@ -63,9 +63,6 @@ export class ConversationOutline {
   readonly voidings = new Map<number, TypedEnvelope>();
   readonly corrections: TypedEnvelope<'fact.recorded'>[] = [];
   readonly dismissals: TypedEnvelope<'fact.retired'>[] = [];
-  /** How many values were disputed, whether or not they still are. */
-  disputed = 0;
-  readonly deviations: TypedEnvelope<'deviation.recorded'>[] = [];
   /** The revisions that issued an action. */
   readonly issued: number[] = [];
   started!: TypedEnvelope<'conversation.started'>;
@@ -97,13 +94,11 @@ export class ConversationOutline {
     else if (event.type === 'conversation.titled') this.title = event.revision;
     else if (event.type === 'message.appended') this.#messages++;
     else if (event.type === 'signature.withdrawn') this.withdrawals.set(event.meta.signed, event);
-    else if (event.type === 'deviation.recorded') this.deviations.push(event);
     else if (event.type === 'branch.rolled-back') this.#rollBack(event);
     else if (event.type === 'compaction.opened' || event.type === 'compaction.ungated') this.#begin(event);
     else if (event.type === 'action.advanced' && event.outcome === 'issued') this.issued.push(event.revision);
     else if (event.type === 'fact.retired' && event.outcome === 'dismissed') this.dismissals.push(event);
-    else if (event.type === 'fact.recorded' && event.meta.disputed) this.disputed++;
-    else if (event.type === 'fact.recorded' && event.outcome === 'confirmed') {
+    else if (event.type === 'fact.recorded' && event.outcome === 'confirmed' && !event.meta.disputed) {
       if (event.meta.supersedes !== undefined) this.corrections.push(event);
     }
     if (event.type.startsWith('action.'))

@@ -189,6 +189,6 @@ test("the packet's report shows the repair with its passages, and says so even w
     const accepted = html.slice(html.indexOf('attempt 2 of 2'));
     expect(accepted.match(/Repaired, then passed/g)).toHaveLength(2);
     expect(accepted).toContain('This summary was repaired.');
-    expect(html).toContain('Attempt 2: repaired and committed');
+    expect(html).toContain('Attempt 2: repaired, and used');
   }
 });

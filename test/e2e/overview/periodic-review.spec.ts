@@ -1,12 +1,11 @@
 import { draftReview, exportReview, listReviews, readReview, signReview } from '@palimpsest/overview';
 import { withdrawSignature } from '@palimpsest/review';
-import { execFileSync, spawnSync } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { LOSSY } from '../../support/gate.js';
+import { hasPoppler, pagesOf } from '../../support/pdf.js';
 import { scene } from '../retention/scene.js';
 
-const hasPoppler = !spawnSync('pdftotext', ['-v']).error;
 const days = { from: '2026-03-01', to: '2026-03-09' };
 const statement = 'One summary lost the case number. <b>Followed up.</b>';
 
@@ -99,7 +98,7 @@ test.skipIf(!hasPoppler)(
     const { id, signature } = await gate.signOver(await gate.draft());
     const text = async () => {
       const input = await buffer(await exportReview(gate.workspace, gate.owner.caller, id));
-      return execFileSync('pdftotext', ['-raw', '-', '-'], { input }).toString();
+      return pagesOf(input).join(' ');
     };
     const signed = await text();
     for (const part of [

@@ -25,7 +25,7 @@ test('erased, withheld and missing content are told apart', async () => {
   async function gapsIn(id, redact) {
     const { bytes } = await packetOf(workspace, { conversations: [id], redact });
     const report = (await Unpacked.from(bytes)).get('data/report.html');
-    const body = report.slice(0, report.indexOf('What was withheld or erased'));
+    const body = report.slice(0, report.search(/<h3 id="(withheld|erased)"/));
     return [...new Set(body.match(/(?<=>)(Withheld|Erased)(?=<)/g))];
   }
   expect([await gapsIn(erased, false), await gapsIn(whole, true)]).toEqual([['Erased'], ['Withheld']]);

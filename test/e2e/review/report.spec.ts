@@ -2,15 +2,14 @@ import { commitCompaction, decide, startConversation } from '@palimpsest/gate';
 import { verifyPacket } from '@palimpsest/packet';
 import { exportPacket, writeFileAtomically } from '@palimpsest/reporting';
 import { operator } from '@palimpsest/runtime';
-import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import yauzl from 'yauzl';
 import { assistant, FAITHFUL, gateFixture, LOSSY, user } from '../../support/gate.js';
+import { hasPoppler, pagesOf } from '../../support/pdf.js';
 import { scratchFolders } from '../../support/scratch-ledger.js';
 
-const hasPoppler = !spawnSync('pdftotext', ['-v']).error;
 const NAMES = ['Łukasz', '山田', 'ひらがな', '这个', 'Жанна', 'Ελένη', '김민준', '💊', '🧪'];
 const MARKUP = '<script>alert(1)</script>';
 
@@ -57,7 +56,7 @@ const FORMS = {
       .toString()
       .replace(/<[^>]*>/g, ' ')
       .replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code)),
-  pdf: (files) => execFileSync('pdftotext', ['-raw', '-', '-'], { input: files['report.pdf'] }).toString(),
+  pdf: (files) => pagesOf(files['report.pdf']).join(' '),
 };
 
 describe.each(Object.keys(FORMS))('the report as %s', (form) => {
@@ -90,9 +89,7 @@ describe.each(Object.keys(FORMS))('the report as %s', (form) => {
 });
 
 test.skipIf(!hasPoppler)('every page of the PDF has its marks and its number', async () => {
-  const pages = FORMS.pdf(await exported({ redact: true }))
-    .split('\f')
-    .slice(0, -1);
+  const pages = pagesOf((await exported({ redact: true }))['report.pdf']);
   expect(pages.length).toBeGreaterThan(4);
   for (const [index, page] of pages.entries()) {
     expect(page).toContain('REDACTED');
@@ -102,6 +99,9 @@ test.skipIf(!hasPoppler)('every page of the PDF has its marks and its number', a
 
 test('the HTML holds no markup of its users, and fetches nothing', async () => {
   const html = (await exported({ purpose: '<img src="x">' }))['report.html'].toString();
-  expect(html).not.toMatch(/<(script|img|link|a)\b|url\(/);
+  expect(html).not.toMatch(/<(script|img|link)\b|<a\b(?! href="#)|url\(/);
+  const targets = [...html.matchAll(/href="#(.*?)"/g)].map(([, id]) => id);
+  expect(targets.length).toBeGreaterThan(5);
+  for (const id of targets) expect(html).toContain(` id="${id}"`);
   expect(html).toContain("default-src 'none'");
 });

@@ -74,7 +74,7 @@ export async function exportPacket(
       await recordRefusal(workspace, caller, request, error).catch(keepCause);
       throw error;
     });
-  const { scope, streams, results } = selection;
+  const { scope, streams, results, titles } = selection;
   const redacted = request.redact === true;
   const files = PAYLOAD_FILES.map(({ path }) => path);
   const contents = formatContents({ format: PACKET_FORMAT, scope, redacted, files, streams });
@@ -104,7 +104,15 @@ export async function exportPacket(
     checkpoint,
     sinceSize,
     results,
-    report: reportFiles(ledger, { streams: [...streams, own], exported, checkpoint, redacted, notices }),
+    report: reportFiles(ledger, {
+      streams: [...streams, own],
+      results,
+      titles,
+      exported,
+      checkpoint,
+      redacted,
+      notices,
+    }),
     events: () => readSelection(ledger, all),
     eventBytes: (bodies: boolean) => readSelectionBytes(ledger, all, bodies),
   };

@@ -26,6 +26,8 @@ export interface Selection {
   /** The stream of each event, in position order. */
   order: PinnedStream[];
   results: Results;
+  /** The revision of each conversation's last title. */
+  titles: Map<string, number>;
 }
 
 /**
@@ -48,6 +50,7 @@ export async function selectStreams(
   const named = new Set(request.redact ? [] : [caller.actor]);
   const concerned = new Set<string>();
   const streams: PinnedStream[] = [];
+  const titles = new Map<string, number>();
   const tally = new ResultsTally();
   const events: { position: number; pin: PinnedStream }[] = [];
 
@@ -59,6 +62,7 @@ export async function selectStreams(
       events.push({ position: envelope.position, pin });
       tally.add(envelope, role);
       const event = typed(envelope);
+      if (event.type === 'conversation.titled') titles.set(stream, event.revision);
       if (event.type === 'bodies.erased') (pin.erased ??= []).push(...event.meta.revisions);
       for (const ref of reliedOn(envelope)) needed.add(ref.stream);
       if (role === 'chosen' && choice.wants(envelope))
@@ -83,7 +87,7 @@ export async function selectStreams(
   const subject = choice.subjects.find((stream) => needed.has(stream));
   const cases = [...new Set([...(subject ? [subject] : []), ...concerned])];
   const { scope, period } = choice;
-  return { scope, size, period, subject, cases, streams, span, order, results: tally.finish() };
+  return { scope, size, period, subject, cases, streams, span, order, titles, results: tally.finish() };
 }
 
 function discloses({ scope, wants }: Choice, role: PinnedStream['role'], envelope: Envelope): boolean {

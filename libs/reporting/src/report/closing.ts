@@ -1,20 +1,20 @@
-// The report's last sections: signatures, corrections, withheld content and how to verify.
+// The report's last sections: corrections, gaps and withheld content. One with nothing to list is left out.
 
 import type { Quotation } from '@palimpsest/checks';
-import { counted, kindOf, sizeOf, type TypedEnvelope } from '@palimpsest/domain';
+import { counted, gapsOf, kindOf, sizeOf, type TypedEnvelope } from '@palimpsest/domain';
+import { gapView } from '@palimpsest/gate';
 import type { PinnedStream } from '@palimpsest/packet';
-import type { DossierSignature, Records } from '@palimpsest/runtime';
-import type { SignedCheckpoint } from '@palimpsest/tlog';
+import type { Records } from '@palimpsest/runtime';
 import type { Block, Text } from './document.js';
 import { quotationText } from './meaning-parts.js';
+import type { PacketContent } from './packet-content.js';
 import {
   ABSENT,
-  fields,
   heading,
   paragraph,
   quiet,
+  runOn,
   sentence,
-  signingTime,
   stacked,
   strong,
   table,
@@ -22,51 +22,7 @@ import {
   valueText,
 } from './words.js';
 
-const METHODS = {
-  password: 'password',
-  'password+totp': 'password and one-time code',
-  oidc: 'single sign-on',
-  passkey: 'passkey',
-};
-
-/** Returns the rows of a signature and of any withdrawal. `about` names the record that was signed. */
-export function signatureRows(signature: DossierSignature, about: string): Text[][] {
-  const { name, signer, role, meaning, method, text, reason, digest, position, withdrawal, voided } =
-    signature;
-  const row = [
-    stacked(
-      strong(name ?? signer),
-      name === undefined && [quiet('Name: '), ABSENT],
-      sentence(role),
-      quiet(`by ${METHODS[method]}`),
-    ),
-    stacked(
-      strong(sentence(meaning)),
-      withdrawal && strong('Withdrawn', 'bad'),
-      voided && strong(`Void since position ${voided.position}`, 'bad'),
-    ),
-    signingTime(signature),
-    stacked(
-      about,
-      text,
-      reason && [quiet('Reason: '), reason],
-      quiet(`Position ${position}, bound to digest ${digest.slice(0, 16)}…`),
-    ),
-  ];
-  return [row, ...(withdrawal ? signatureRows(withdrawal, `The signature at position ${position}`) : [])];
-}
-
-export const signatureBlocks = (rows: Text[][]): Block[] => [
-  heading(1, 'Signatures, corrections and omissions'),
-  heading(2, 'Electronic signatures'),
-  ...table(
-    { 'Name and role': 23, Meaning: 13, 'Time and zone': 21, 'What was signed': 43 },
-    rows,
-    'No one signed anything in this packet.',
-  ),
-];
-
-export async function correctionRow(
+async function correctionRow(
   records: Records,
   event: TypedEnvelope<'fact.recorded' | 'fact.retired'>,
   about: string,
@@ -82,7 +38,7 @@ export async function correctionRow(
   const { reason, source, quotation } = later;
   const why = quotation
     ? stacked(quiet('A model read this as a correction.'), quotationText(quotation as Quotation))
-    : stacked(reason ?? quiet('No reason was given'), source && quiet(`Source: ${source}`));
+    : runOn(reason ?? quiet('No reason was given.'), source && quiet(`Source: ${source}`));
   return [
     stacked(
       field === undefined ? ABSENT : strong(field + (group ? ` [${group}]` : '')),
@@ -95,10 +51,40 @@ export async function correctionRow(
   ];
 }
 
-export const correctionBlocks = (rows: Text[][]): Block[] => [
-  heading(2, 'Corrections'),
-  ...table({ Fact: 20, From: 15, To: 15, Why: 28, 'By whom, when': 22 }, rows, 'No fact was corrected.'),
-];
+export async function correctionBlocks(content: PacketContent): Promise<Block[]> {
+  const { records } = content;
+  const rows: Text[][] = [];
+  for (const { stream, flags } of content.results.conversations) {
+    for (const { revision } of flags.filter(({ flag }) => flag === 'corrected')) {
+      const { envelope } = await records.event<'fact.recorded' | 'fact.retired'>(stream, revision);
+      rows.push(content.worded(stream, await correctionRow(records, envelope, await content.nameOf(stream))));
+    }
+  }
+  if (rows.length === 0) return [];
+  return [
+    heading(2, 'Corrections', 'corrections'),
+    ...table({ Fact: 18, From: 12, To: 12, Why: 26, 'By whom, when': 32 }, rows),
+  ];
+}
+
+export async function gapBlocks(content: PacketContent): Promise<Block[]> {
+  const rows: Text[][] = [];
+  for (const { stream, flags } of content.results.conversations) {
+    if (!flags.some(({ flag }) => flag === 'gap')) continue;
+    for (const gap of gapsOf((await content.outlineOf(stream)).state)) {
+      const { text, recordedAt, position } = await gapView(content.records.source(stream), gap);
+      rows.push([await content.nameOf(stream), text, utc(recordedAt), `${position}`]);
+    }
+  }
+  if (rows.length === 0) return [];
+  return [
+    heading(2, 'Gaps in the record', 'gaps'),
+    paragraph(
+      'The record is known to lack these. Claude may have received and answered a request that has no answer here, or the call may have been under way at the export. What a damaged line held may be missing from its conversation.',
+    ),
+    ...table({ Conversation: 27, Gap: 47, Recorded: 15, Position: 11 }, rows),
+  ];
+}
 
 export const withheldIn = ({ withheld }: PinnedStream): number => sizeOf(withheld);
 
@@ -141,30 +127,12 @@ export function withheldBlocks(streams: readonly PinnedStream[], redacted: boole
     `${withheld} of ${counted(events, 'event')}`,
     reason,
   ]);
+  if (rows.length === 0) return [];
   return [
-    heading(2, 'What was withheld or erased'),
+    heading(2, 'What was withheld', 'withheld'),
     paragraph(
-      'No event of these records is left out. Where content is withheld, its envelope still shows who did what and when, ' +
-        'and still verifies. contents.json lists each such event.',
+      'Who did what and when still shows for each of these events, and still verifies. contents.json lists them.',
     ),
-    ...table({ Records: 24, 'Content withheld': 24, Why: 52 }, rows, 'Nothing is withheld.'),
+    ...table({ Records: 24, 'Content withheld': 24, Why: 52 }, rows),
   ];
 }
-
-export const verifyingBlocks = ({ origin, size, root }: SignedCheckpoint, key: string): Block[] => [
-  heading(2, 'How to verify this packet'),
-  paragraph(
-    "Reading this report verifies nothing. Ask the ledger's owner for its verifier key by another route than this packet, " +
-      'since a forged packet would bring a forged key. Then run this, which needs no network and no database:',
-  ),
-  { kind: 'quote', text: 'palimpsest verify PACKET.zip --key VERIFIER_KEY' },
-  paragraph(
-    "It recomputes every digest and proof, checks the ledger's signature over each file, this report included, and replays the " +
-      "gate's rules and each signer's authority. It does not run the checks on a summary again, and cannot show that nothing happened after the export.",
-  ),
-  fields({
-    Ledger: origin,
-    Checkpoint: `${counted(size, 'event')}, root hash ${root.toString('base64')}`,
-    'Key, as the packet states it': key,
-  }),
-];

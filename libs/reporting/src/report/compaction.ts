@@ -1,14 +1,20 @@
+// The technical detail of one compaction.
+
 import { counted, spaced } from '@palimpsest/domain';
 import type { Attempt, Dossier, DossierSignature, Downstream, Moment } from '@palimpsest/runtime';
 import type { Block, Text } from './document.js';
 import { inventoryText } from './meaning-parts.js';
-import { passageText, statePart, transportPart } from './verdict-parts.js';
+import { numeral } from './plain-words.js';
+import { Repeats } from './repeats.js';
+import { SUMMARY_CHARACTERS, TOLD_ATTEMPTS } from './story.js';
+import { passageText, stateTables, stateText, transportTables, transportText } from './verdict-parts.js';
 import {
   ABSENT,
   fields,
   heading,
-  paragraph,
+  labelled,
   quiet,
+  runOn,
   signingTime,
   stacked,
   strong,
@@ -25,7 +31,7 @@ const momentText = ({ text, by, at, occurredAt, position }: Moment): Text => [
 
 function signatureText(signature: DossierSignature): Text {
   const { text, name, signer, reason, withdrawal, voided } = signature;
-  return stacked(
+  return runOn(
     [text, quiet(` (${name ?? signer}, ${signingTime(signature)})`)],
     reason && [quiet('Reason: '), reason],
     voided && [strong('Void. ', 'bad'), ...[momentText(voided)].flat()],
@@ -35,84 +41,82 @@ function signatureText(signature: DossierSignature): Text {
 }
 
 /**
- * Yields a compaction's section, with six parts for each attempt. `earlier` numbers the compaction that it
+ * Returns a compaction's section, with six parts for each attempt. `earlier` numbers the compaction that it
  * builds on.
  */
-export function* compactionBlocks(dossier: Dossier, earlier: number | undefined): Iterable<Block> {
-  const { number, attempts, budget } = dossier;
-  yield heading(2, `Compaction ${number}`);
-  yield fields({
-    Status: strong(dossier.status, toneOf(dossier)),
+export function compactionBlocks(dossier: Dossier, earlier: number | undefined): Block[] {
+  const { attempts, budget, check } = dossier;
+  const repeats = new Repeats();
+  const opening = fields({
+    Status: [strong(dossier.status, toneOf(dossier)), quiet(` (${dossier.id})`)],
     Began: momentText(dossier.opened),
     Attempts:
       budget &&
       `${attempts.length} for this snapshot. ${budget.used} used of a budget of ${budget.allowed}, which counts across snapshots.`,
     Inventory: inventoryText(dossier),
     'Check after the fact':
-      dossier.check?.detail &&
-      stacked(dossier.check.detail, ...dossier.check.deviations.map(({ detail }) => detail)),
-    Id: dossier.id,
+      check?.detail && stacked(check.detail, ...check.deviations.map(({ detail }) => detail)),
   });
-  for (const attempt of attempts) {
-    const isFirst = attempt === attempts[0];
-    const same = (what: string) => paragraph(`The same ${what} as for attempt 1.`);
+  const parts = attempts.flatMap((attempt, index): Block[] => {
     const count =
       dossier.kind === 'ungated' ? 'its summary' : `attempt ${attempt.number} of ${attempts.length}`;
-    yield heading(3, `Compaction ${number}, ${count}. ${attempt.fate}`);
-    yield heading(4, '1. Source lineage');
-    yield isFirst
-      ? lineageFields(dossier, earlier)
-      : same(`snapshot of ${counted(dossier.lineage.covers, 'message')}`);
-    yield heading(4, '2. Configuration');
-    yield isFirst
-      ? configurationFields(dossier)
-      : same('model, request builder, system prompt, tools and contract');
-    yield* evidencePart(attempt);
-    yield* transportPart(attempt);
-    yield* statePart(attempt);
-    yield heading(4, '6. Operational outcome');
-    yield outcomeFields(dossier, attempt);
-  }
+    const { summary = '' } = attempt.evidence;
+    const isInStory = summary.length <= SUMMARY_CHARACTERS && index >= attempts.length - TOLD_ATTEMPTS;
+    return [
+      heading(3, `Compaction ${dossier.number}, ${count}. ${attempt.fate}`),
+      fields({
+        '1. Source lineage': index === 0 ? lineageText(dossier, earlier) : 'As for attempt 1.',
+        '2. Configuration': index === 0 ? configurationText(dossier) : 'As for attempt 1.',
+        '3. Candidate evidence': evidenceText(attempt, repeats, isInStory),
+        '4. Transport verdict': transportText(attempt),
+        '5. State and continuation verdicts': stateText(attempt),
+      }),
+      ...transportTables(attempt),
+      ...stateTables(attempt, repeats),
+      fields({ '6. Operational outcome': outcomeText(dossier, attempt) }),
+    ];
+  });
+  return [opening, ...parts];
 }
 
-function lineageFields({ lineage }: Dossier, earlier: number | undefined): Block {
+function lineageText({ lineage }: Dossier, earlier: number | undefined): Text {
   const { covers, cut, digest, lastCovered, kept, evidence } = lineage;
-  const unshown = kept.count - kept.messages.length;
-  return fields({
+  const [first] = kept.messages;
+  return labelled({
     Replaces: `${counted(covers, 'message')}${cut < 0 ? '' : `, up to revision ${cut}`}${earlier ? `, the first of them summary ${earlier}` : ''}`,
     'Last before the cut': lastCovered && passageText(lastCovered),
-    'Kept after the cut': stacked(
-      counted(kept.count, 'message'),
-      ...kept.messages.map(passageText),
-      unshown > 0 && quiet(`and ${unshown} more`),
+    'Kept after the cut': runOn(
+      `${counted(kept.count, 'message')}${first ? ', the first from' : '.'}`,
+      first && passageText(first),
     ),
     References:
-      evidence.length === 0
-        ? 'No evidence was recorded.'
-        : stacked(
-            ...evidence.map(({ kind, name, version, revision }) => [
-              name ?? ABSENT,
-              quiet(` (${kind}${version ? `, version ${version}` : ''}, revision ${revision})`),
-            ]),
-          ),
+      evidence.length > 0 &&
+      runOn(
+        ...evidence.map(({ kind, name, version, revision }) => [
+          name ?? ABSENT,
+          quiet(` (${kind}${version ? `, version ${version}` : ''}, revision ${revision})`),
+        ]),
+      ),
     'Digest of the history': digest,
   });
 }
 
-function configurationFields({ configuration, kind }: Dossier): Block {
+function configurationText({ configuration, kind }: Dossier): Text {
   const { model, platform, builder, system, tools, contract, policy } = configuration;
-  if (builder === undefined) return paragraph('No configuration was recorded.');
+  if (builder === undefined) return 'No configuration was recorded.';
   const signers = policy?.signatures.map(spaced).join(', ');
   const title =
     contract && `${contract.title ?? contract.name ?? contract.stream}, version ${contract.version}`;
-  return fields({
-    Model: model === undefined ? ABSENT : `${model}${platform ? `, on ${platform}` : ''}`,
-    'Request builder': kind !== 'ungated' && `Version ${builder}`,
-    'System prompt': system === null ? 'None recorded' : (system ?? ABSENT),
+  return labelled({
+    Model: [
+      model === undefined ? ABSENT : `${model}${platform ? `, on ${platform}` : ''}`,
+      kind === 'ungated' ? '' : `, with version ${builder} of the request builder`,
+    ],
+    'System prompt': system === null ? 'None recorded' : (system?.replace(/\s+/g, ' ') ?? ABSENT),
     Tools: tools ? tools.join(', ') || 'None recorded' : ABSENT,
     Contract: contract
-      ? stacked(
-          `${title}${contract.risk ? `, ${contract.risk} risk` : ''}`,
+      ? runOn(
+          `${title}${contract.risk ? `, ${contract.risk} risk` : ''}.`,
           contract.approval ? signatureText(contract.approval) : strong('Not approved', 'doubt'),
         )
       : 'None applied',
@@ -126,54 +130,52 @@ function configurationFields({ configuration, kind }: Dossier): Block {
   });
 }
 
-function* evidencePart({ event, outcome, evidence }: Attempt): Iterable<Block> {
+function evidenceText({ event, outcome, evidence }: Attempt, repeats: Repeats, isInStory: boolean): Text {
   const { summary, blockSigned, status, requestId, stopReason, usage, instructions, detail } = evidence;
   const answered = status !== undefined && [
     `HTTP ${status}`,
     stopReason && `stop reason ${stopReason}`,
     `request id ${requestId ?? 'not reported'}`,
+    usage && `${numeral(usage.input)} tokens in and ${numeral(usage.output)} out`,
   ];
   const expectsSummary = outcome === 'candidate' || (outcome === 'ungated' && !detail);
-  yield heading(4, '3. Candidate evidence');
-  yield fields({
+  const shown = isInStory ? 'Whole and unedited among the plain words, above.' : summary;
+  return labelled({
     [outcome === 'unanswered' ? 'Asked' : 'Received']: momentText(event),
-    'Instructions sent': instructions,
+    'Instructions sent': instructions && repeats.instructions(instructions),
     Answer: answered && answered.filter(Boolean).join(', '),
-    Usage: usage && `${usage.input.toLocaleString('en')} tokens in, ${usage.output.toLocaleString('en')} out`,
     "Claude's block signature":
       blockSigned !== undefined &&
       (blockSigned ? 'Present. Only the Claude API can check it.' : strong('Absent', 'doubt')),
-    Summary: summary === undefined ? (expectsSummary ? ABSENT : (detail ?? 'None')) : 'Unedited, below.',
+    Summary: summary === undefined ? (expectsSummary ? ABSENT : (detail ?? 'None')) : shown,
   });
-  if (summary !== undefined) yield { kind: 'quote', text: summary };
 }
 
 function downstreamText({ messages, compactions, actionCount, actions }: Downstream): Text {
-  return stacked(
+  return runOn(
     `${counted(messages, 'message')}, ${counted(actionCount, 'tracked action')} issued and ${counted(compactions, 'later compaction')}.`,
     ...actions.map((action) => momentText({ ...action, text: action.tool ?? action.text })),
     actionCount > actions.length && quiet(`and ${actionCount - actions.length} more actions`),
   );
 }
 
-function outcomeFields(dossier: Dossier, attempt: Attempt): Block {
+function outcomeText(dossier: Dossier, attempt: Attempt): Text {
   const { outcome, sample, signatures, corrections } = dossier;
   const signed = [
     ...attempt.verdicts.flatMap(({ adjudication }) => adjudication ?? []),
     ...attempt.decisions,
   ];
   const own = {
-    Outcome: strong(attempt.fate),
     "Reviewer's decision":
       signed.length > 0 ? stacked(...signed.map(signatureText)) : 'No person signed for it.',
   };
   if (attempt !== dossier.attempts.at(-1))
-    return fields({ ...own, Next: `Attempt ${attempt.number + 1} followed. The branch was unchanged.` });
+    return labelled({ ...own, Next: `Attempt ${attempt.number + 1} followed. The branch was unchanged.` });
   const reviews = signatures.filter(({ meaning }) => meaning === 'review').map(signatureText);
   const unreviewed = sample?.drawn
     ? strong('Drawn for review, and not reviewed yet.', 'doubt')
     : 'Not drawn for review.';
-  return fields({
+  return labelled({
     ...own,
     'What followed': outcome.events.length > 0 && stacked(...outcome.events.map(momentText)),
     Branch: outcome.downstream

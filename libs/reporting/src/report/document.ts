@@ -10,6 +10,15 @@ export interface Span {
 
 export type Text = string | Span | (string | Span)[];
 
+/** A cell that leads to the heading with this anchor. The PDF shows that heading's page number. */
+export interface PageOf {
+  pageOf: string;
+}
+
+export type Cell = Text | PageOf;
+
+export const isPageOf = (cell: Cell): cell is PageOf => typeof cell === 'object' && 'pageOf' in cell;
+
 /** A diagram, measured in points from its top left corner. Its text is short, and is never wrapped. */
 export interface Picture {
   width: number;
@@ -26,13 +35,18 @@ export interface Picture {
 export type Block =
   | { kind: 'title'; text: string }
   /** Level 1 begins a page. */
-  | { kind: 'heading'; level: 1 | 2 | 3 | 4; text: string }
+  | { kind: 'heading'; level: 1 | 2 | 3 | 4; text: string; anchor?: string }
   | { kind: 'paragraph'; text: Text }
+  /** A note is a small remark on what is beside it. */
+  | { kind: 'note'; text: string }
+  /** A banner is a conclusion, on a wash of its tone. */
+  | { kind: 'banner'; tone: Tone; text: Text }
+  | { kind: 'list'; items: Text[] }
   /** A quote is someone's words, whole, with their line breaks. */
   | { kind: 'quote'; text: string }
   | { kind: 'fields'; rows: [label: string, value: Text][] }
   /** Each column has its share of the width. */
-  | { kind: 'table'; columns: [heading: string, share: number][]; rows: Text[][] }
+  | { kind: 'table'; columns: [heading: string, share: number][]; rows: Cell[][] }
   | { kind: 'picture'; picture: Picture };
 
 export interface Report {

@@ -2,7 +2,7 @@ import { sizeOf } from '@palimpsest/domain';
 import type { PinnedStream } from '@palimpsest/packet';
 import { readTombstone, type Records } from '@palimpsest/runtime';
 import type { Block, Text } from './document.js';
-import { ABSENT, paragraph, table, utc } from './words.js';
+import { ABSENT, heading, paragraph, table, utc } from './words.js';
 
 export const erasedIn = ({ erased = [] }: PinnedStream): number => sizeOf(erased);
 
@@ -25,13 +25,10 @@ export async function erasureBlocks(records: Records, streams: readonly PinnedSt
     const before = reason === undefined ? ABSENT : packets.join(', ') || 'None';
     rows.push([utc(erasedAt), `${events}`, signedBy.join(' and '), reason ?? ABSENT, before]);
   }
-  if (rows.length === 0) return [paragraph('Nothing is erased.')];
+  if (rows.length === 0) return [];
   return [
+    heading(2, 'What was erased', 'erased'),
     paragraph('Erased content is gone from the ledger itself. Its envelopes remain, and still verify.'),
-    ...table(
-      { Erased: 15, Events: 9, 'Signed by': 20, Why: 28, 'Packets that went out before': 28 },
-      rows,
-      '',
-    ),
+    ...table({ Erased: 15, Events: 9, 'Signed by': 20, Why: 28, 'Packets that went out before': 28 }, rows),
   ];
 }

@@ -2,7 +2,8 @@ import type { Ledger } from '@palimpsest/ledger';
 import type { PacketSource } from '@palimpsest/packet';
 import type { Report } from './document.js';
 import { reportHtml } from './html.js';
-import { type PacketDetails, PacketReport } from './report.js';
+import type { PacketDetails } from './packet-content.js';
+import { PacketReport } from './report.js';
 
 export async function* reportPdf(report: Report): AsyncIterable<Buffer> {
   // Loading pdfkit takes longer than most commands do.

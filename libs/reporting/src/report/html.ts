@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
 import {
   type Block,
+  type Cell,
   headOf,
   INK,
+  isPageOf,
   type Picture,
   type Report,
   RULE,
@@ -16,6 +18,7 @@ const STYLE = `
 body { max-width: 62rem; margin: 0 auto; padding: 0 1rem 2rem; font: 15px/1.45 system-ui, sans-serif; color: ${INK.plain}; background: #fff }
 header { position: sticky; top: 0; padding: .4rem; text-align: center; font-weight: 600; color: ${INK.doubt}; background: ${WASH.doubt} }
 footer { margin-top: 2rem; color: ${INK.quiet}; font-size: .85em }
+[id] { scroll-margin-top: 3rem }
 h1 { margin: 2.5rem 0 1rem; font-size: 2rem }
 h2 { margin-top: 3rem; border-bottom: 2px solid }
 h3 { margin-top: 2.2rem; border-bottom: 1px solid ${RULE} }
@@ -25,9 +28,13 @@ table { width: 100%; margin: .5rem 0; border-collapse: collapse; table-layout: f
 th, td { padding: .25rem .4rem; border-bottom: 1px solid ${RULE}; text-align: left; vertical-align: top }
 thead th { background: ${WASH.plain} }
 tbody th { width: 22%; font-weight: 400; color: ${INK.quiet} }
-td, p, blockquote { white-space: pre-wrap; unicode-bidi: plaintext }
-td, th, p, blockquote, h2, h3 { overflow-wrap: anywhere }
+td, p, li, blockquote { white-space: pre-wrap; unicode-bidi: plaintext }
+td, th, p, li, blockquote, h2, h3 { overflow-wrap: anywhere }
 blockquote { margin: .5rem 0; padding: .6rem .8rem; background: ${WASH.quiet}; border-left: 3px solid ${RULE} }
+.banner { padding: .6rem .8rem; font-size: 1.05em }
+${Object.entries(WASH)
+  .map(([tone, wash]) => `.on-${tone} { background: ${wash} }`)
+  .join('\n')}
 svg { display: block; width: 100%; max-width: 46rem }
 ${Object.entries(INK)
   .map(([tone, ink]) => `.${tone} { color: ${ink} }`)
@@ -45,6 +52,9 @@ const inline = (text: Text): string =>
       return tone ? `<span class="${tone}">${shown}</span>` : shown;
     })
     .join('');
+
+const cellOf = (cell: Cell): string =>
+  isPageOf(cell) ? `<a href="#${escaped(cell.pageOf)}">Go</a>` : inline(cell);
 
 function svg({ width, height, description, boxes, arrows, patches = [], labels = [] }: Picture): string {
   const drawn = [
@@ -76,9 +86,15 @@ function element(block: Block): string {
     case 'title':
       return `<h1>${escaped(block.text)}</h1>`;
     case 'heading':
-      return `<h${block.level + 1}>${escaped(block.text)}</h${block.level + 1}>`;
+      return `<h${block.level + 1}${block.anchor ? ` id="${escaped(block.anchor)}"` : ''}>${escaped(block.text)}</h${block.level + 1}>`;
     case 'paragraph':
       return `<p>${inline(block.text)}</p>`;
+    case 'note':
+      return `<p class="quiet"><small>${escaped(block.text)}</small></p>`;
+    case 'banner':
+      return `<p class="banner on-${block.tone}">${inline(block.text)}</p>`;
+    case 'list':
+      return `<ul>${block.items.map((item) => `<li>${inline(item)}`).join('')}</ul>`;
     case 'quote':
       return `<blockquote>${escaped(block.text)}</blockquote>`;
     case 'fields':
@@ -87,7 +103,7 @@ function element(block: Block): string {
       const head = block.columns.map(
         ([heading, share]) => `<th scope="col" width="${share}%">${escaped(heading)}`,
       );
-      const rows = block.rows.map((row) => `<tr>${row.map((cell) => `<td>${inline(cell)}`).join('')}`);
+      const rows = block.rows.map((row) => `<tr>${row.map((cell) => `<td>${cellOf(cell)}`).join('')}`);
       return `<table><thead><tr>${head.join('')}<tbody>${rows.join('')}</table>`;
     }
     case 'picture':

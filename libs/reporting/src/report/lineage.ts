@@ -1,99 +1,76 @@
-import { type Compaction, counted, isSummary, type Request, spaced, standings } from '@palimpsest/domain';
-import { type ConversationOutline, compactionStanding, type CompactionTrace } from '@palimpsest/review';
+import { counted, spaced } from '@palimpsest/domain';
+import type { AttemptResult, CompactionResult } from '@palimpsest/packet';
+import { truncate } from '@palimpsest/review';
+import type { Attempt, Dossier } from '@palimpsest/runtime';
+import { checksOf } from './checks.js';
 import type { Picture, Tone } from './document.js';
 import { toneOf } from './words.js';
 
-const [WIDTH, BOX, STEP, TOP] = [500, 30, 36, 20];
+const [WIDTH, BOX, STEP, TOP] = [500, 30, 34, 2];
 const SNAPSHOT = { x: 1, width: 132 };
 const ATTEMPT = { x: 153, width: 204 };
 const OUTCOME = { x: 377, width: 122 };
-const MOST_ATTEMPTS = 8;
+const MOST_ATTEMPTS = 5;
+const DETAIL_CHARACTERS = 54;
 
 type Label = { tone: Tone; title: string; detail: string };
 
-function attemptLabel(
-  { state }: ConversationOutline,
-  compaction: Compaction,
-  { answer }: Request,
-  index: number,
-): Label {
-  const title = `Attempt ${index + 1}`;
-  const candidate = compaction.candidates.find(({ revision }) => revision === answer?.revision);
-  if (!candidate)
-    return {
-      tone: 'quiet',
-      title: `${title}: no candidate`,
-      detail: spaced(answer?.outcome ?? 'not answered'),
-    };
-  const verdicts = Object.entries(standings(state, compaction, candidate));
-  const detail = verdicts
-    .map(([kind, { outcome, by }]) => `${kind} ${spaced(outcome)}${by === 'reviewer' ? '*' : ''}`)
-    .join(' · ');
-  if (candidate.quarantined) return { tone: 'bad', title: `${title}: quarantined`, detail };
-  if (candidate.evaluation.rejected) return { tone: 'bad', title: `${title}: rejected`, detail };
-  if (candidate.evaluation.repair !== undefined)
-    return { tone: 'doubt', title: `${title}: repaired${compaction.commit ? ' and committed' : ''}`, detail };
-  return { tone: 'plain', title: `${title}: ${compaction.commit ? 'committed' : 'candidate'}`, detail };
+function attemptLabel(result: AttemptResult, attempt: Attempt): Label {
+  const { outcome, fate, repaired } = result;
+  const title = `Attempt ${attempt.number}`;
+  if (outcome !== 'candidate')
+    return { tone: 'quiet', title: `${title}: no summary`, detail: spaced(outcome) };
+  const unpassed = checksOf(result, attempt).filter(({ passed }) => !passed);
+  const checks = unpassed.map(({ name, outcome: { text } }) => `${name}: ${text.toLowerCase()}`).join('. ');
+  const detail =
+    truncate(checks, DETAIL_CHARACTERS) || `Every check passed${repaired ? ' after the repair' : ''}`;
+  if (fate === 'quarantined' || fate === 'rejected')
+    return { tone: 'bad', title: `${title}: ${fate}`, detail };
+  const used = fate === 'committed' ? 'used' : 'not used';
+  return {
+    tone: repaired ? 'doubt' : 'plain',
+    title: `${title}: ${repaired ? 'repaired, and ' : ''}${used}`,
+    detail,
+  };
 }
 
-function attemptLabels(outline: ConversationOutline, compaction: Compaction | undefined): Label[] {
-  if (!compaction) return [{ tone: 'doubt', title: 'Bypassed the gate', detail: 'no verdict, no signature' }];
-  const labels = compaction.requests
-    .filter(isSummary)
-    .map((request, index) => attemptLabel(outline, compaction, request, index));
+function attemptLabels({ ending, attempts }: CompactionResult, dossier: Dossier): Label[] {
+  if (ending === 'ungated')
+    return [{ tone: 'doubt', title: 'Bypassed the gate', detail: 'It was not held back for any check' }];
+  if (attempts.length === 0)
+    return [{ tone: 'quiet', title: 'No attempt', detail: 'No summary was asked for' }];
+  const labels = attempts.map((attempt, index) => attemptLabel(attempt, dossier.attempts[index]!));
   const folded = labels.length - MOST_ATTEMPTS + 1;
   if (folded > 1)
-    labels.splice(0, folded, {
-      tone: 'quiet',
-      title: `Attempts 1 to ${folded}`,
-      detail: 'none was accepted',
-    });
+    labels.splice(0, folded, { tone: 'quiet', title: `Attempts 1 to ${folded}`, detail: 'None was used' });
   return labels;
 }
 
-function outcomeLabel(outline: ConversationOutline, trace: CompactionTrace): Label {
-  const standing = compactionStanding(outline, trace);
-  const { commit, recovery, pins } = outline.state.compactions[trace.first.revision] ?? {};
-  const tone = toneOf(standing);
-  if (recovery) return { tone, title: 'Earlier branch stands', detail: spaced(recovery.cause) };
-  if (!trace.start) return { tone: 'doubt', title: 'Not ended', detail: 'earlier branch stands' };
-  const validated = `${pins ? 'repaired' : 'validated'}, ${commit?.outcome === 'signed' ? 'signed' : 'unattended'}`;
-  const otherwise = standing.kind === 'gated' ? 'signature withdrawn' : 'not validated';
-  const detail = trace.end ? 'rolled back since' : standing.validated ? validated : otherwise;
-  return { tone, title: `Summary ${trace.number} + ${trace.kept.count} kept`, detail };
+function outcomeLabel({ ending, cause, rolledBack }: CompactionResult, dossier: Dossier): Label {
+  const tone = toneOf(dossier);
+  if (cause) return { tone, title: 'Nothing replaced', detail: spaced(cause) };
+  if (ending === 'open') return { tone: 'doubt', title: 'Not ended', detail: 'nothing replaced yet' };
+  const validated = ending === 'signed' ? 'signed by a person' : 'accepted with no person';
+  const otherwise = dossier.kind === 'gated' ? 'signature withdrawn' : 'not validated';
+  const detail = rolledBack ? 'undone since' : dossier.validated ? validated : otherwise;
+  return { tone, title: `Summary ${dossier.number} + ${dossier.lineage.kept.count} kept`, detail };
 }
 
-/**
- * Draws one compaction: what it covered, each attempt, and the outcome. An arrow joins it to the picture
- * above if it covers that one's summary.
- */
-export function lineageOf(outline: ConversationOutline, trace: CompactionTrace): Picture {
-  const attempts = attemptLabels(outline, outline.state.compactions[trace.first.revision]);
-  const earlier = outline.traces.get(trace.earlier ?? -1);
-  const { count, summary } = trace.first.meta.covers;
-  const messages = counted(count - Number(summary !== null), 'message');
+/** Draws one compaction: what it covered, each attempt, and the outcome. `earlier` numbers a summary that it covers. */
+export function lineageOf(result: CompactionResult, dossier: Dossier, earlier: number | undefined): Picture {
+  const attempts = attemptLabels(result, dossier);
   const snapshot: Label = {
     tone: 'plain',
-    title: `Compaction ${trace.number}`,
-    detail: earlier ? `summary ${earlier.number} + ${messages}` : messages,
+    title: 'To be replaced',
+    detail: earlier
+      ? `summary ${earlier} + ${counted(result.covers - 1, 'message')}`
+      : counted(result.covers, 'message'),
   };
-  const outcome = outcomeLabel(outline, trace);
+  const outcome = outcomeLabel(result, dossier);
   const topOf = (row: number) => TOP + row * STEP;
   const middleOf = (row: number) => topOf(row) + BOX / 2;
-  const last = Math.max(0, attempts.length - 1);
+  const last = attempts.length - 1;
   const [right, fork] = [SNAPSHOT.x + SNAPSHOT.width, ATTEMPT.x - 12];
-  const [from, to] = [OUTCOME.x + OUTCOME.width / 2, SNAPSHOT.x + SNAPSHOT.width / 2];
-  const joined: Picture['arrows'] =
-    earlier?.number === trace.number - 1
-      ? [
-          [
-            [from, 0],
-            [from, 8],
-            [to, 8],
-            [to, TOP],
-          ],
-        ]
-      : [];
   return {
     width: WIDTH,
     height: topOf(last) + BOX + 0.5,
@@ -106,7 +83,6 @@ export function lineageOf(outline: ConversationOutline, trace: CompactionTrace):
       { ...OUTCOME, ...outcome, y: topOf(last), height: BOX },
     ],
     arrows: [
-      ...joined,
       ...attempts.map((_, row): [number, number][] => [
         [right, middleOf(0)],
         [fork, middleOf(0)],

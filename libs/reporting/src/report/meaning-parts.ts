@@ -3,10 +3,10 @@
 import { describeOrigin, DIFFERENCE_WORDS, type Quotation, type Treatment } from '@palimpsest/checks';
 import type { Attempt, Dossier, Reading } from '@palimpsest/runtime';
 import type { Block, Span, Text } from './document.js';
-import { ABSENT, paragraph, quiet, result, stacked, strong, table } from './words.js';
+import { ABSENT, paragraph, quiet, result, runOn, stacked, strong, table } from './words.js';
 
 const TREATMENTS: Record<Treatment['status'], Span> = {
-  kept: quiet('The cross-check found it kept.'),
+  kept: quiet('(cross-check: kept)'),
   changed: strong('The cross-check found it changed.', 'bad'),
   missing: strong('The cross-check found it left out.', 'doubt'),
   overtaken: strong('The conversation had moved past it, so it was owed no longer.', 'doubt'),
@@ -25,7 +25,7 @@ export function treatmentText({ status, where, why, quotation }: Treatment): Tex
     where === 'kept-turns' && status === 'kept'
       ? quiet('The cross-check found it in the kept turns.')
       : TREATMENTS[status];
-  return stacked([found, why ? ` ${why}` : ''], quotation && quotationText(quotation));
+  return runOn([found, why ? ` ${why}` : ''], quotation && quotationText(quotation));
 }
 
 /** An answer's outcome is `pass` even where it lists omissions, so the report says only that it could be believed. */

@@ -1,7 +1,7 @@
 // The parts of the report that show an attempt's three verdicts.
 
 import { counted, spaced, type VerdictKind } from '@palimpsest/domain';
-import { excerpt } from '@palimpsest/review';
+import { excerpt, truncate } from '@palimpsest/review';
 import type { Attempt, Check, DossierVerdict, FactRow, Passage } from '@palimpsest/runtime';
 import type { Block, Span, Text } from './document.js';
 import {
@@ -12,14 +12,14 @@ import {
   summaryWords,
   treatmentText,
 } from './meaning-parts.js';
+import type { Repeats } from './repeats.js';
 import { FINDING_GROUPS } from './result-words.js';
 import {
   ABSENT,
-  fields,
-  heading,
-  paragraph,
+  labelled,
   quiet,
   result,
+  runOn,
   sentence,
   stacked,
   standingText,
@@ -36,9 +36,20 @@ const SEVERITIES = {
   advice: quiet('Advice'),
 };
 
+/** A passage is given on one line, with this many characters on each side of what it is quoted for. */
+const AROUND = 16;
+
+const PASSAGE = 60;
+
+const oneLine = (text: string): string => text.replace(/\s+/g, ' ');
+
 function highlighted({ text, match, offset = 0 }: Omit<Passage, 'revision'>): (string | Span)[] {
   if (text === undefined) return [ABSENT];
-  return match ? [text.slice(0, offset), strong(match), text.slice(offset + match.length)] : [text];
+  if (!match) return [truncate(oneLine(text), PASSAGE)];
+  const [before, after] = [oneLine(text.slice(0, offset)), oneLine(text.slice(offset + match.length))];
+  const lead =
+    before.length > AROUND ? `…${before.slice(-AROUND).replace(/^\S* |^[\udc00-\udfff]/, '')}` : before;
+  return [lead, strong(oneLine(match)), truncate(after, AROUND)];
 }
 
 export function passageText(passage: Passage): (string | Span)[] {
@@ -47,8 +58,12 @@ export function passageText(passage: Passage): (string | Span)[] {
   return [quiet(place), ...highlighted(passage)];
 }
 
-const noVerdict = ({ outcome }: Attempt): Block =>
-  paragraph(outcome === 'ungated' ? 'None: it bypassed the gate.' : 'None: there was no candidate to judge.');
+const noVerdict = ({ outcome }: Attempt): string =>
+  outcome === 'ungated' ? 'None: it bypassed the gate.' : 'None: there was no candidate to judge.';
+
+/** The report says once, among its terms, whose word the answers are. */
+const detailText = (detail = ''): Span =>
+  quiet(detail.replace(', from answers as the app reported them', ''));
 
 /** Shows the standing result first, then each verdict that was given, including the machine's own. */
 function verdictField({ standing, verdicts, repaired }: Attempt, kind: VerdictKind): Text | undefined {
@@ -56,14 +71,14 @@ function verdictField({ standing, verdicts, repaired }: Attempt, kind: VerdictKi
   const given = verdicts.filter((verdict) => verdict.kind === kind);
   const line = ({ outcome, source, by, at, detail, replaced }: DossierVerdict) => [
     `${verdictResult(outcome, withPins && !replaced).text}, ${source === 'server' ? 'as computed' : `by ${by}`} at ${utc(at)}${replaced ? ' (since replaced)' : ''}. `,
-    quiet(detail ?? ''),
+    detailText(detail),
   ];
   const [only, ...others] = given;
   if (only && others.length === 0 && standing?.[kind].by === 'server')
     return [
       verdictResult(only.outcome, withPins),
       `, as computed at ${utc(only.at)}. `,
-      quiet(only.detail ?? ''),
+      detailText(only.detail),
     ];
   return standing && stacked(standingText(standing[kind], withPins), ...given.map(line));
 }
@@ -87,7 +102,7 @@ function deviationTable(verdicts: DossierVerdict[]): Block[] {
         quotation,
       }) => [
         verdict,
-        stacked(
+        runOn(
           detail,
           expected !== undefined && from !== 'conflict' && [quiet('Expected: '), valueText(expected)],
           actual !== undefined && from !== 'conflict' && [quiet('Answered: '), actual ?? 'nothing'],
@@ -101,27 +116,24 @@ function deviationTable(verdicts: DossierVerdict[]): Block[] {
       ],
     );
   });
-  return table({ Verdict: 14, Deviation: 46, Machine: 13, Adjudication: 27 }, rows);
+  return table({ Verdict: 13, Deviation: 58, Machine: 11, Adjudication: 18 }, rows);
 }
 
-export function transportPart(attempt: Attempt): Block[] {
-  const title = heading(4, '4. Transport verdict');
-  if (!attempt.standing) return [title, noVerdict(attempt)];
+export function transportText(attempt: Attempt): Text {
+  if (!attempt.standing) return noVerdict(attempt);
   const control = ({ kind, outcome, detail, replaced }: Check) => [
-    `${sentence(kind)}${replaced ? ' (replaced)' : ''}: `,
+    `Thinking control, ${spaced(kind)}${replaced ? ' (replaced)' : ''}: `,
     result(outcome),
     quiet(detail ? ` ${detail}` : ''),
   ];
-  return [
-    title,
-    fields({
-      Transport: verdictField(attempt, 'transport'),
-      'Thinking controls':
-        attempt.controls.length > 0 ? stacked(...attempt.controls.map(control)) : 'None were issued.',
-    }),
-    ...deviationTable(attempt.verdicts.filter(({ kind }) => kind === 'transport')),
-  ];
+  const verdict = verdictField(attempt, 'transport');
+  return attempt.controls.length > 0
+    ? stacked(verdict, ...attempt.controls.map(control))
+    : runOn(verdict, quiet('No thinking control was issued.'));
 }
+
+export const transportTables = ({ verdicts }: Attempt): Block[] =>
+  deviationTable(verdicts.filter(({ kind }) => kind === 'transport'));
 
 function summaryPassageText({
   summaryPassage,
@@ -129,49 +141,60 @@ function summaryPassageText({
   pinned,
   value = null,
 }: FactRow): (string | Span)[] {
-  if (summaryPassage === null) return [strong('Absent', pinned ? 'doubt' : 'bad')];
+  if (summaryPassage === null) return [strong('Absent.', pinned ? 'doubt' : 'bad')];
   if (summaryPassage === undefined) return [quiet('not looked for')];
   return highlighted(excerpt(summaryPassage, summaryMatch ?? value) ?? { text: summaryPassage });
 }
 
-function factCells(fact: FactRow, severalSubjects: boolean): Text[] {
-  const { label, field, group, subject, value, superseded, source, passage, answer, judgement } = fact;
-  const { quotation, dispute, checker } = fact;
+export const factName = ({ label, field, group, subject }: FactRow, withSubject: boolean): string =>
+  `${sentence(label ?? field ?? '')}${group ? ` (entry ${group})` : ''}${withSubject && subject ? `, ${subject}` : ''}`;
+
+export const hasSeveralSubjects = (facts: readonly FactRow[]): boolean =>
+  new Set(facts.map(({ subject }) => subject).filter(Boolean)).size > 1;
+
+function factCells(fact: FactRow, withSubject: boolean): Text[] {
+  const { value, superseded, source, passage, answer, judgement, quotation, dispute, checker } = fact;
   if (value === undefined)
-    return [`Revision ${fact.revision}`, ABSENT, '', '', fact.pinned ? result('pinned') : ''];
+    return [`Revision ${fact.revision}`, ABSENT, '', fact.pinned ? result('pinned') : ''];
   return [
-    stacked(
-      strong(`${label ?? field}${group ? ` [${group}]` : ''}`),
-      severalSubjects && subject,
-      fact.exact && quiet('must be exact'),
-    ),
-    stacked(
+    runOn(
+      [strong(factName(fact, withSubject)), ':'],
       valueText(value),
-      ...superseded.map((earlier) => [quiet('was '), valueText(earlier)]),
-      source && quiet(source),
+      ...superseded.map((earlier) => [quiet('(was '), valueText(earlier), quiet(')')]),
+      fact.exact && quiet('(must be exact)'),
       dispute && [strong('Disputed: ', 'doubt'), valueText(dispute.value)],
     ),
-    stacked(
+    runOn(
+      source && quiet(`${source}.`),
       passage?.match === undefined && quotation
         ? quotationText(quotation)
         : passage
           ? passageText(passage)
           : quiet('No source message was named.'),
       dispute?.quotation && [strong('Against it. ', 'doubt'), ...quotationText(dispute.quotation)],
-      [
-        quiet(fact.foundIn === 'kept-turns' ? 'Only in the kept turns: ' : 'In the summary: '),
-        ...summaryPassageText(fact),
-      ],
-      checker && fact.details.length === 0 && treatmentText(checker),
-      ...fact.details.map((text): Span => ({ text, tone: fact.result === 'mismatch' ? 'bad' : 'doubt' })),
     ),
-    answer === undefined ? quiet('Not asked') : (answer ?? 'No answer'),
-    stacked(result(fact.result), judgement && `Judged ${spaced(judgement)}`),
+    runOn(
+      fact.foundIn === 'kept-turns' && quiet('Only in the kept turns:'),
+      summaryPassageText(fact),
+      checker && fact.details.length === 0 && treatmentText(checker),
+      ...fact.details.map((text): Span => ({
+        text: `\n${text}`,
+        tone: fact.result === 'mismatch' ? 'bad' : 'doubt',
+      })),
+    ),
+    runOn(
+      result(fact.result),
+      fact.result !== 'match' && answer !== undefined && [quiet('Answered: '), answer ?? 'nothing'],
+      judgement && `Judged ${spaced(judgement)}`,
+    ),
   ];
 }
 
 /** Facts with these results are listed first, in the reverse of this order. */
 const FIRST: FactRow['result'][] = ['advice', 'pinned', 'undecided', 'mismatch'];
+
+export const byUrgency = (facts: readonly FactRow[]): FactRow[] =>
+  facts.toSorted((a, b) => FIRST.indexOf(b.result) - FIRST.indexOf(a.result));
 
 function screenText({ screen }: Attempt): string {
   if (!screen) return 'Not screened.';
@@ -179,31 +202,52 @@ function screenText({ screen }: Attempt): string {
   const absent =
     counts &&
     ` Of ${counted(counts.values, 'identifier-like value')} in the source, the summary lacks ${counts.absent}.`;
-  return `${counted(findingCount, 'finding')}.${absent ?? ''} The screen can fail a summary, and never pass one.`;
+  return `${counted(findingCount, 'finding')}.${absent ?? ''} A screen is no pass.`;
 }
 
-function probeTable({ probes }: Attempt): Block[] {
-  const rows = probes.flatMap(({ questions, outcome, replaced, revision, detail }): Text[][] => {
-    const note = replaced && quiet('Run again: this one does not count');
-    if (questions.length === 0)
-      return [[[`The probe at revision ${revision}. `, ABSENT], '', '', stacked(result(outcome), note)]];
-    return questions.map(({ question, expected, actual, result: found }) => [
-      question,
-      valueText(expected),
-      actual ?? quiet(detail ?? 'No answer'),
-      stacked(result(found ?? outcome), note),
-    ]);
+/** Probes that were run again come first, in a table of their own. */
+function probeTables({ probes }: Attempt, repeats: Repeats): Block[] {
+  return [true, false].flatMap((replaced) => {
+    const own = probes.filter((probe) => probe.replaced === replaced);
+    const rows = own.flatMap(({ questions, outcome, revision, detail }): Text[][] =>
+      questions.length === 0
+        ? [[[`The probe at revision ${revision}. `, ABSENT], '', '', result(outcome)]]
+        : questions.map(({ question, expected, actual, result: found }) => [
+            question,
+            valueText(expected),
+            actual ?? quiet(detail ?? 'No answer'),
+            result(found ?? outcome),
+          ]),
+    );
+    const which = replaced ? 'Probes that were run again, and do not count' : 'Probes that count';
+    const lead =
+      own.length < probes.length
+        ? `${which} (revision ${own.map(({ revision }) => revision).join(', ')}).`
+        : '';
+    const columns = {
+      [replaced ? 'Question, run again later' : 'Probe question']: 60,
+      Expected: 15,
+      Answer: 15,
+      Result: 10,
+    };
+    return repeats.table('questions', columns, rows, lead);
   });
-  return table({ 'Probe question': 43, 'Expected answer': 22, "Model's answer": 22, Result: 13 }, rows);
 }
 
-export function statePart(attempt: Attempt): Block[] {
-  const { standing, facts, actions } = attempt;
-  const title = heading(4, '5. State and continuation verdicts');
-  if (!standing && attempt.outcome !== 'ungated') return [title, noVerdict(attempt)];
-  const severalSubjects = new Set(facts.map(({ subject }) => subject)).size > 1;
-  const findings = Object.entries(FINDING_GROUPS).flatMap(([key, kind]) =>
-    attempt.findings[key as keyof typeof FINDING_GROUPS].map(
+export function stateText(attempt: Attempt): Text {
+  if (!attempt.standing && attempt.outcome !== 'ungated') return noVerdict(attempt);
+  return labelled({
+    Verdicts: !attempt.standing && noVerdict(attempt),
+    State: verdictField(attempt, 'state'),
+    Continuation: verdictField(attempt, 'continuation'),
+    Screen: screenText(attempt),
+    'Cross-check': crossCheckText(attempt),
+  });
+}
+
+const findingRows = ({ findings }: Attempt): Text[][] =>
+  Object.entries(FINDING_GROUPS).flatMap(([key, kind]) =>
+    findings[key as keyof typeof FINDING_GROUPS].map(
       ({ value, detail, severity, source, summaryPassage }) => [
         kind,
         stacked(detail, !detail.includes(value) && strong(value)),
@@ -215,41 +259,37 @@ export function statePart(attempt: Attempt): Block[] {
       ],
     ),
   );
+
+const actionRows = ({ actions }: Attempt): Text[][] =>
+  actions.map(
+    ({ revision, tool, description, state, pending, highStakes, authorization, checker, pinned }) => [
+      runOn(strong(tool ?? `Revision ${revision}`), description, highStakes && quiet('(high-stakes)')),
+      runOn(
+        pending ? strong(`Pending (${state}).`, 'doubt') : `${sentence(state)}.`,
+        checker && treatmentText(checker),
+        pinned && result('pinned'),
+      ),
+      authorization,
+    ],
+  );
+
+export function stateTables(attempt: Attempt, repeats: Repeats): Block[] {
+  const withSubject = hasSeveralSubjects(attempt.facts);
   return [
-    title,
-    fields({
-      Verdicts: !standing && 'None: it bypassed the gate.',
-      State: verdictField(attempt, 'state'),
-      Continuation: verdictField(attempt, 'continuation'),
-      Screen: screenText(attempt),
-      'Cross-check': crossCheckText(attempt),
-    }),
     ...pinBlocks(attempt),
-    ...table(
-      { Fact: 13, 'Value before': 19, 'Source and summary': 42, 'Answer after': 14, Result: 12 },
-      facts
-        .toSorted((a, b) => FIRST.indexOf(b.result) - FIRST.indexOf(a.result))
-        .map((fact) => factCells(fact, severalSubjects)),
+    ...repeats.table(
+      'facts',
+      { 'Fact, and its value': 25, Source: 36, 'In the summary': 26, Result: 13 },
+      byUrgency(attempt.facts).map((fact) => factCells(fact, withSubject)),
     ),
     ...deviationTable(attempt.verdicts.filter(({ kind }) => kind !== 'transport')),
     ...differenceTable(attempt),
-    ...table({ 'Screen found': 15, What: 33, Where: 42, Weight: 10 }, findings),
-    ...probeTable(attempt),
-    ...table(
-      { 'Action at the time': 45, State: 17, Authorization: 38 },
-      actions.map(
-        ({ revision, tool, description, state, pending, highStakes, authorization, checker, pinned }) => [
-          stacked(
-            strong(tool ?? `Revision ${revision}`),
-            description,
-            highStakes && quiet('high-stakes'),
-            checker && treatmentText(checker),
-            pinned && result('pinned'),
-          ),
-          pending ? strong(`Pending (${state})`, 'doubt') : sentence(state),
-          authorization,
-        ],
-      ),
+    ...table({ 'Screen found': 15, What: 33, Where: 42, Weight: 10 }, findingRows(attempt)),
+    ...probeTables(attempt, repeats),
+    ...repeats.table(
+      'actions',
+      { 'Action at the time': 32, State: 43, Authorization: 25 },
+      actionRows(attempt),
     ),
   ];
 }

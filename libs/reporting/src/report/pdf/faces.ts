@@ -41,6 +41,8 @@ export class Faces {
 
   /** Returns the first font that has all the characters, if there is one. */
   having(characters: string[], strong: boolean): Font | undefined {
+    // A character for private use means nothing outside its own font, whatever glyph ours have for it.
+    if (characters.some((character) => /\p{Co}/u.test(character))) return undefined;
     const codePoints = characters.map((character) => character.codePointAt(0) ?? 0);
     const [codePoint = 0] = codePoints;
     const has = (font: Font) => codePoints.every((each) => font.hasGlyphForCodePoint(each));

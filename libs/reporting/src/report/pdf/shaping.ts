@@ -6,15 +6,22 @@ const WORDS = SHAPED.map((script) => `(?:(?=\\p{scx=${script}})\\p{L}[\\p{M}\\u2
 const UNSPACED = /[\p{sc=Thai}\p{sc=Lao}]/u;
 const PIECES = new RegExp(`[\\0-\\x7f]|${WORDS.join('|')}|${UNSPACED.source}{1,200}|[^]`, 'gu');
 
+/** Only a longer word than this is broken at the end of a line, unless it is wider than the line. */
+export const LONG_WORD = 24;
+const PIECES_AND_WORDS = new RegExp(`(?<![!-~])[!-~]{2,${LONG_WORD}}(?![!-~])|${PIECES.source}`, 'gu');
+
 let segmenter: Intl.Segmenter | undefined;
 
 /** Whether a line may end after it, though no space follows. */
 export const isUnspaced = (piece: string): boolean =>
   UNSPACED.test(piece) || /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u.test(piece);
 
-/** Single characters, and the words of scripts that need shaping. */
-export function piecesOf(text: string): string[] {
-  const pieces = text.match(PIECES) ?? [];
+/**
+ * Returns single characters, and the words of scripts that need shaping. Where no text runs leftward, no letter
+ * changes its place, so short ASCII words stay whole too.
+ */
+export function piecesOf(text: string, isMixed: boolean): string[] {
+  const pieces = text.match(isMixed ? PIECES : PIECES_AND_WORDS) ?? [];
   if (!UNSPACED.test(text)) return pieces;
   const words = (segmenter ??= new Intl.Segmenter('th', { granularity: 'word' }));
   return pieces.flatMap((piece) =>
