@@ -53,6 +53,7 @@ async function treatmentOf(
   source: CrossCheckSource,
 ): Promise<Treatment | Doubt> {
   const { summary, quotations, cut } = source;
+  await quotations.pause();
   const status = textAt(claim, 'status');
   const quotes = [valueAt(claim, 'quote') ?? '']
     .flat()
@@ -93,6 +94,7 @@ async function differenceOf(
   source: CrossCheckSource,
 ): Promise<Difference | Doubt | undefined> {
   const { summary, quotations, cut, context = '' } = source;
+  await quotations.pause();
   const kind = textAt(claim, 'kind');
   if (kind !== 'contradicted' && kind !== 'unsupported' && kind !== 'omitted')
     return { detail: `A difference is of no kind that was asked for: ${JSON.stringify(whyOf(claim) ?? '')}` };

@@ -77,7 +77,7 @@ export class Quotations {
 
   constructor(
     private readonly messages: () => readonly SourceMessage[] | Promise<readonly SourceMessage[]>,
-    private readonly pause: () => unknown = () => undefined,
+    readonly pause: () => unknown = () => undefined,
   ) {}
 
   pieces(): Promise<readonly Piece[]> {

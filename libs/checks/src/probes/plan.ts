@@ -46,8 +46,12 @@ function stateQuestions(contract: Contract, facts: OwedFact[]): Question[] {
     .flat()
     .filter(({ field }) => fieldOf(contract, field)?.compare !== 'meaning');
   const asked = questions.map(({ question }) => question).join('\n');
+  // A search for each value would take time in the square of their number.
+  const quoted = new Set(asked.split('"').slice(1, -1));
+  const isNamed = (json: string): boolean =>
+    json.includes('\\"') ? asked.includes(json) : quoted.has(json.slice(1, -1));
   const isGivenAway = ({ expected }: Question): boolean =>
-    [expected].flat().every((value) => typeof value === 'string' && asked.includes(JSON.stringify(value)));
+    [expected].flat().every((value) => typeof value === 'string' && isNamed(JSON.stringify(value)));
   return questions
     .filter((question) => question.expected === null || !isGivenAway(question))
     .map((question) => (question.question.startsWith('List') ? { ...question, atLeast: true } : question));

@@ -17,6 +17,10 @@ const EXAMPLE = /(?:e\.g\.|for example|such as|like|format),? ["'(]?$/;
 /** Ordinary words that a writer joins to an identifier, as in "case-10979236" and "L21724-related". */
 const JOINED_WORDS = /^(?:[A-Z]?[a-z]{2,20}[-.]){1,3}(?=[A-Z\d])|(?:-[a-z]{4,20}){1,3}$|[-.]v\d\d?$/g;
 
+const BETWEEN_SEGMENTS = new RegExp(JOINERS, 'g');
+const BETWEEN_WORDS = /[^a-z\d]/g;
+const AFTER_LETTERS = /^[a-z]+(\d{5,})$/;
+
 /** Finds the identifiers, doses and dates of a summary that its source never had. */
 export class Introduced {
   readonly #claims = new Map<string, Claim>();
@@ -66,12 +70,16 @@ export class Introduced {
     }
     if (this.#segments.size === 0) return;
     const token = mention.kind === 'token' ? mention.readings[0]! : mention.text.toLowerCase();
-    for (const segment of mention.kind === 'token' ? token.split(JOINERS) : token.split(/[^a-z\d]/)) {
+    const separators = mention.kind === 'token' ? BETWEEN_SEGMENTS : BETWEEN_WORDS;
+    for (let from = (separators.lastIndex = 0); from <= token.length; ) {
+      const to = separators.test(token) ? separators.lastIndex - 1 : token.length;
+      const segment = token.slice(from, to);
       this.#seeSegment(segment, token);
       if (segment.length > 7) this.#seeSegment(segment.slice(0, 7), token);
       // "lot4471" vouches for 4471.
-      if (segment.length > 5)
-        this.#seeSegment(/^[a-z]+(\d{5,})$/.exec(segment)?.[1] ?? '', token.replace(/^[a-z]+/, ''));
+      const number = segment.length > 5 && AFTER_LETTERS.exec(segment)?.[1];
+      if (number && this.#segments.has(number)) this.#seeSegment(number, token.replace(/^[a-z]+/, ''));
+      from = to + 1;
     }
   }
 
@@ -99,10 +107,17 @@ export class Introduced {
   }
 
   #seeReadings(kind: Mention['kind'], readings: string[]): void {
-    for (const reading of kind === 'date' ? [...readings, ...readings.flatMap(coarser)] : readings) {
-      for (const claim of this.#readings.get(reading) ?? []) claim.supported = true;
-      this.#readings.delete(reading);
+    for (const reading of readings) {
+      this.#seeReading(reading);
+      if (kind === 'date') for (const wider of coarser(reading)) this.#seeReading(wider);
     }
+  }
+
+  #seeReading(reading: string): void {
+    const claims = this.#readings.get(reading);
+    if (!claims) return;
+    for (const claim of claims) claim.supported = true;
+    this.#readings.delete(reading);
   }
 
   #seeSegment(segment: string, token: string): void {

@@ -114,15 +114,16 @@ export class LostValues {
         this.#offer(readings[0]!, text, start);
       return;
     }
-    const labelled = tier !== undefined && isLabelled(this.#piece.text, start, text);
-    const strength = labelled ? 'strong' : strengthOf(text);
+    const labelled = () => tier !== undefined && isLabelled(this.#piece.text, start, text);
+    const own = strengthOf(text);
+    const strength = own !== 'strong' && labelled() ? 'strong' : own;
     if (!strength) return;
     const key = readings[0]!;
     const isNew = this.#count(key, text, start, () => !this.#has(key)) !== 'seen';
     // A changing call's result matters for what it made, not for what it echoes.
-    if (!tier || (this.#piece.origin === 'result' && !isNew) || this.#has(key)) return;
+    if (!tier || this.#isFull || (this.#piece.origin === 'result' && !isNew) || this.#has(key)) return;
     // Unless a person typed it, a path is no identifier, and nor is a number with no label.
-    const plausible = tier === 'stated' || labelled || !/^\d+$|\//.test(text);
+    const plausible = tier === 'stated' || !/^\d+$|\//.test(text) || labelled();
     if ((strength === 'strong' && plausible) || (tier === 'stated' && TICKET.test(text)))
       this.#offer(key, text, start);
   }
@@ -130,7 +131,7 @@ export class LostValues {
   end(): void {
     const [piece, tier] = [this.#piece, this.#tier];
     if (!tier) return;
-    if (tier !== 'discussed' && this.#found.length <= PER_PIECE.stated && piece.text.length < 20_000)
+    if (tier !== 'discussed' && !this.#isFull && piece.text.length < 20_000)
       this.#seeWordy(piece.text, tier);
     const found = this.#found.sort((a, b) => a.at - b.at);
     if (found.length > PER_PIECE[tier] && tier !== 'changed') return;
@@ -158,6 +159,10 @@ export class LostValues {
     return { findings, counts, ...(this.stretch && { lost: this.#lost }) };
   }
 
+  get #isFull(): boolean {
+    return this.#found.length > PER_PIECE.stated;
+  }
+
   #seeWordy(text: string, tier: Tier): void {
     for (const match of text.matchAll(WORDY)) {
       const value = match[0].replace(/[.,;:]{1,5}$/, '');
@@ -178,7 +183,7 @@ export class LostValues {
   }
 
   #offer(key: string, value: string, at: number): void {
-    if (this.judged.has(key) || this.#found.length > PER_PIECE.stated) return;
+    if (this.#isFull || this.judged.has(key)) return;
     if (isTakenBack(this.#piece, at)) this.#held.stated.delete(key);
     else if (!this.#found.some((each) => each.key === key)) this.#found.push({ key, value, at });
   }

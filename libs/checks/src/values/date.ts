@@ -32,15 +32,19 @@ const YEAR_ALONE = sticky(`${YEAR}${END}`);
 const NAME_BEFORE = new RegExp(`(?<![a-z])${MONTH}(?:,? {1,2}(?:the |of )?| ?'|[-/]?)$`, 'i');
 const DAY_BEFORE = new RegExp(`(?<![\\w:./-])${DAY}\\.? {1,2}(?:day )?(?:of )?$`, 'i');
 
+const SHORTEST_MONTH = 28;
+
 const monthOf = (name: string) =>
   'janfebmaraprmayjunjulaugsepoctnovdec'.indexOf(name.slice(0, 3).toLowerCase()) / 3 + 1;
 const pad = (part: string | number) => String(part).padStart(2, '0');
 
+const distinct = (all: string[]): string[] => (all.length > 1 ? [...new Set(all)] : all);
+
 function iso(year: string | undefined, month: string | number, day?: string): string[] {
   if (+month < 1 || +month > 12) return [];
   if (day === undefined) return [`${year}-${pad(month)}`];
-  const days = new Date(Date.UTC(Number(year ?? 2000), +month, 0)).getUTCDate();
-  return +day < 1 || +day > days ? [] : [`${year ?? '-'}-${pad(month)}-${pad(day)}`];
+  const exists = +day <= SHORTEST_MONTH || +day <= new Date(Date.UTC(Number(year ?? 2000), +month, 0)).getUTCDate();
+  return +day < 1 || !exists ? [] : [`${year ?? '-'}-${pad(month)}-${pad(day)}`];
 }
 
 /** Two digits of a year could be of either century. */
@@ -58,7 +62,7 @@ export function dateAt(text: string, at: number, order?: DateOrder): DateMatch |
   let found: RegExpExecArray | null;
   const run = (pattern: RegExp) => ((pattern.lastIndex = at), pattern.exec(text));
   const result = (readings: string[], start = at) =>
-    readings.length > 0 ? { start, end: at + found![0].length, readings: [...new Set(readings)] } : undefined;
+    readings.length > 0 ? { start, end: at + found![0].length, readings: distinct(readings) } : undefined;
 
   if ((found = run(YEAR_FIRST))) return result(iso(found[1], found[3]!, found[4]));
   if ((found = run(YEAR_LAST))) {

@@ -1,5 +1,5 @@
 import { dateAt } from './date.js';
-import { quantityAt } from './quantity.js';
+import { quantityAt, type QuantityMatch } from './quantity.js';
 
 /** A value in a text. `token` is any other run of letters, digits and joining marks that holds a digit. */
 export interface Mention {
@@ -49,10 +49,13 @@ const JOINED_PREFIX = /^(?:[A-Za-z][a-z]{2,20}-|[A-Za-z]{1,20}\/)$/;
 const SEQUEL = /^(?:[-/](?:\d.*|[a-z][a-z\d/-]{0,14})|\.[a-z]*)?$/i;
 
 function valueAt(text: string, at: number, start: number, end: number): Mention | undefined {
-  const mention = (kind: Mention['kind'], match: Omit<Mention, 'kind' | 'text'>) => ({
+  const mention = (kind: Mention['kind'], { start, end, readings, implied }: QuantityMatch): Mention => ({
     kind,
-    text: text.slice(match.start, match.end),
-    ...match,
+    text: text.slice(start, end),
+    start,
+    end,
+    readings,
+    implied,
   });
   const prefix = text.slice(start, at);
   const joined = prefix !== '' && JOINED_PREFIX.test(prefix) && !MONTH_PREFIX.test(prefix);
@@ -91,15 +94,11 @@ export function scan(text: string, visit: (mention: Mention) => void): void {
         end = value.end;
       } else {
         GROUPED.lastIndex = start;
-        if (text[end] === ',' && GROUPED.test(text)) end = GROUPED.lastIndex;
+        const isGrouped = text[end] === ',' && GROUPED.test(text);
+        if (isGrouped) end = GROUPED.lastIndex;
         const token = text.slice(start, end);
-        visit({
-          kind: 'token',
-          text: token,
-          start,
-          end,
-          readings: [token.toLowerCase().replaceAll(',', '')],
-        });
+        const readings = [isGrouped ? token.replaceAll(',', '') : token.toLowerCase()];
+        visit({ kind: 'token', text: token, start, end, readings, implied: undefined });
       }
     }
     floor = digits.lastIndex = end;

@@ -40,6 +40,10 @@ export function readNumber(text: string): number[] {
   return separators === ' ' && last[0] !== '0' ? [whole, Number(last)] : [whole];
 }
 
+/** Drops the error of floating-point arithmetic, which a whole number of up to 15 digits cannot have. */
+const rounded = (number: number): number =>
+  Number.isInteger(number) && number < 1e15 ? number : Number(number.toPrecision(15));
+
 function readings(amount: string, spelling: string, per?: string): string[] {
   const unit = unitOf(spelling);
   if (!unit) return [];
@@ -47,7 +51,7 @@ function readings(amount: string, spelling: string, per?: string): string[] {
   const byVolume = divisor?.base === 'ml';
   const dimension = per ? `${unit.base}/${byVolume ? 'ml' : divisor ? 'kg' : 'm2'}` : unit.base;
   const factor = unit.factor / (byVolume ? divisor.factor : 1);
-  return readNumber(amount).map((number) => `${Number((number * factor).toPrecision(15))} ${dimension}`);
+  return readNumber(amount).map((number) => `${rounded(number * factor)} ${dimension}`);
 }
 
 /** The quantity whose number starts at `at`. A rate such as "per day" is not part of it. */

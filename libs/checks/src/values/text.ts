@@ -13,6 +13,18 @@ function separateRaised(text: string): string {
     .replace(/(?<=\d)[⁰¹²³⁴-⁹]/g, ' $&');
 }
 
+const TYPED = new Map(
+  Object.entries({
+    '': '\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff',
+    '-': '\u2010\u2011\u2012\u2013\u2212',
+    ' - ': '\u2014\u2015',
+    '→': '⇒⇨⟶⟹➔➜➝➞',
+    "'": '‘’',
+    '"': '“”',
+  }).flatMap(([typed, marks]) => [...marks].map((mark) => [mark, typed] as const)),
+);
+const TYPOGRAPHY = new RegExp(`[${[...TYPED.keys()].join('')}]`, 'g');
+
 /** Undoes typography: odd spaces, hyphens and quotes, invisible marks, superscripts and wide digits. */
 export function typed(text: string): string {
   if (!BEYOND_ASCII.test(text)) return text;
@@ -20,12 +32,7 @@ export function typed(text: string): string {
     .replace(/№/g, 'No. ')
     .replace(/·(?<=\d·)(?=\d)/g, '.')
     .normalize('NFKC')
-    .replace(/[\u00ad\u200b-\u200f\u2060\ufeff]/g, '')
-    .replace(/[\u2010-\u2013\u2212]/g, '-')
-    .replace(/[\u2014\u2015]/g, ' - ')
-    .replace(/[⇒⇨⟶⟹➔➜➝➞]/g, '→')
-    .replace(/[‘’]/g, "'")
-    .replace(/[“”]/g, '"');
+    .replace(TYPOGRAPHY, (mark) => TYPED.get(mark)!);
 }
 
 /** `typed`, less Markdown's emphasis and escapes. Every line stays where it was. */
@@ -46,7 +53,7 @@ export function unescaped(text: string): string {
 const UNSPACED = '\\p{scx=Han}\\p{scx=Hiragana}\\p{scx=Katakana}\\p{sc=Hangul}\\p{sc=Thai}';
 /** A letter or digit that runs on into the next. */
 export const JOINING = `(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])`;
-export const WORD = new RegExp(`${JOINING}+|[\\p{L}\\p{N}]`, 'gu');
+const WORD = new RegExp(`${JOINING}+|[\\p{L}\\p{N}]`, 'gu');
 
 /** Lower-case words without accents, with British and American spellings made one. */
 export function words(text: string): string[] {

@@ -1,5 +1,6 @@
 import { type Contract, Quotations, type SourceMessage } from '@palimpsest/checks';
 import { type Branch, type Examination } from '@palimpsest/domain';
+import { readOnce } from '@palimpsest/runtime';
 import { contractAt } from '../contracts/in-force.js';
 import { type History, pauses, recallMessages } from '../conversations/branch-messages.js';
 import type { HistoryInLedger } from '../conversations/materials.js';
@@ -19,6 +20,6 @@ export const quotationsIn = (history: History, compaction: Examination, tail: Br
 
 /** Returns the contract version that judges a compaction, if any does. */
 export const contractOf = async (
-  { ledger }: HistoryInLedger,
+  history: HistoryInLedger,
   { contract }: Pick<Examination, 'contract'>,
-): Promise<Contract | undefined> => contract && contractAt(ledger, contract);
+): Promise<Contract | undefined> => contract && readOnce(history, `contract ${contract.stream} ${contract.revision}`, () => contractAt(history.ledger, contract));

@@ -2,11 +2,11 @@ import { type Contract, type FactInput, type OwedFact, type Quotation, sameValue
 import type { Body, Fact } from '@palimpsest/domain';
 import {
   bodyAt,
+  bodyOf,
   type Caller,
   type EventSource,
+  eventsAt,
   keyOf,
-  mapInSeries,
-  readAhead,
   storedEvents,
   type Workspace,
 } from '@palimpsest/runtime';
@@ -47,7 +47,7 @@ export async function listFacts(workspace: Workspace, caller: Caller, id: string
   const { facts, subjects } = await workspace.streams.read(target, ({ state }) =>
     structuredClone({ facts: state.facts, subjects: state.subjects }),
   );
-  const source = await readAhead(
+  const bodies = await factBodies(
     storedEvents(workspace.ledger, target.stream),
     Object.values(facts).flatMap((fact) => [...versionRevisions(fact), fact.proposal ?? []].flat()),
   );
@@ -55,9 +55,9 @@ export async function listFacts(workspace: Workspace, caller: Caller, id: string
   for (const fact of Object.values(facts)) {
     const status =
       subjects[fact.subject ?? ''] === 'closed' || fact.endedAt !== undefined ? 'retired' : 'confirmed';
-    if (fact.versions.length > 0) views.push({ ...(await describeFact(source, fact)), status });
+    if (fact.versions.length > 0) views.push({ ...governing(bodies, fact), status });
     if (fact.proposal === undefined) continue;
-    const proposed = await describeFact(source, { versions: [{ revision: fact.proposal }] });
+    const proposed = governing(bodies, { versions: [{ revision: fact.proposal }] });
     views.push({
       ...proposed,
       extracted: proposed.quotation && true,
@@ -69,25 +69,33 @@ export async function listFacts(workspace: Workspace, caller: Caller, id: string
 
 const versionRevisions = ({ versions }: Fact): number[] => versions.map(({ revision }) => revision);
 
-/** Describes many facts with few reads. */
-export async function describeFacts(stream: EventSource, facts: readonly Fact[]): Promise<GoverningFact[]> {
-  const source = await readAhead(stream, facts.flatMap(versionRevisions));
-  return mapInSeries(facts, (fact) => describeFact(source, fact));
+async function factBodies(source: EventSource, revisions: number[]): Promise<Map<number, FactBody>> {
+  const bodies = new Map<number, FactBody>();
+  for await (const event of eventsAt(source, revisions))
+    bodies.set(event.envelope.revision, bodyOf(event).value as FactBody);
+  return bodies;
 }
 
+/** Describes many facts with few reads. */
+export async function describeFacts(source: EventSource, facts: readonly Fact[]): Promise<GoverningFact[]> {
+  const bodies = await factBodies(source, facts.flatMap(versionRevisions));
+  return facts.map((fact) => governing(bodies, fact));
+}
+
+export const describeFact = async (source: EventSource, fact: Fact): Promise<GoverningFact> =>
+  (await describeFacts(source, [fact]))[0]!;
+
 /** The governing value of a fact that has one, with those that it corrected. */
-export async function describeFact(source: EventSource, { versions }: Fact): Promise<GoverningFact> {
-  const bodies: FactBody[] = [];
-  for (const { revision } of versions) bodies.push(await factAt(source, revision));
-  const latest = bodies.pop() as FactBody;
-  return {
-    ...latest,
-    ...(versions.at(-1) as Fact['versions'][number]),
+function governing(all: Map<number, FactBody>, { versions }: Fact): GoverningFact {
+  const bodies = versions.map(({ revision }) => all.get(revision)!);
+  const latest = bodies.pop()!;
+  // This is several times faster than spreading values that were parsed.
+  return Object.assign({}, latest, versions.at(-1)!, {
     // A version that only confirms the one before it corrects nothing.
     superseded: bodies.flatMap(({ value }, index) =>
       isDeepStrictEqual(value, (bodies[index + 1] ?? latest).value) ? [] : [value],
     ),
-  };
+  });
 }
 
 type FactBody = Body<'fact.recorded'> & { quotation?: Quotation };

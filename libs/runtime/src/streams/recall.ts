@@ -1,7 +1,9 @@
 // A compaction reads the same long source at every step. Proving and parsing it is done once.
+import type { Body, EventType } from '@palimpsest/domain';
+import type { RawJson } from '@palimpsest/json';
 import { HEAP_BYTES } from '@palimpsest/problem';
 import { LRUCache } from 'lru-cache';
-import type { EventSource } from './event-source.js';
+import { bodyAt, type EventSource } from './event-source.js';
 
 /** Content is held as text, parsed and encoded, at up to two bytes a character each. */
 const BYTES_PER_CHARACTER = 6;
@@ -24,7 +26,11 @@ export function readOnce<T>(source: EventSource, name: string, read: () => Promi
   return known.get(name) as Promise<T>;
 }
 
-export interface Reading<T> {
+/** Does what `bodyAt` does, for a body that several parts of one command need. */
+export const sharedBodyAt = <T extends EventType>(source: EventSource, revision: number): Promise<RawJson<Body<T>>> =>
+  readOnce(source, `body ${revision}`, () => bodyAt<T>(source, revision));
+
+interface Reading<T> {
   /** It names all that the result depends on, other than the events. */
   name: string;
   /** The first and last revisions of each stretch that it reads. */
