@@ -18,7 +18,6 @@ import { storedNodes } from './checkpoints/stored-tree.js';
 import type { Envelope, LedgerEvent } from './envelope.js';
 import type { Genesis } from './genesis.js';
 import { CheckedSuccession } from './read/checked-succession.js';
-import { digestRows } from './read/stream-pages.js';
 import type { LedgerKeys } from './keys/keys.js';
 import { type LostRestriction, Restrictions, restricts } from './keys/restrictions.js';
 import type { Succession } from './keys/succession.js';
@@ -209,7 +208,7 @@ export class StoredLedger implements Ledger {
   }
 
   async digestStream(stream: string, { from, to }: { from: number; to: number }): Promise<string> {
-    return `${this.#instance} ${await digestRows(this.#log, stream, from, to + 1)}`;
+    return `${this.#instance} ${await this.#log.digestStream(stream, from, to + 1)}`;
   }
 
   bodySizes(range: Parameters<Ledger['bodySizes']>[0]) {

@@ -1,4 +1,5 @@
 import { leafHash } from '@palimpsest/tlog';
+import { createHash } from 'node:crypto';
 import type { KurrentStream } from './kurrent-stream.js';
 import { asTexts } from './log-tables.js';
 import { retryWhileUnreachable } from './retry.js';
@@ -65,6 +66,12 @@ export function kurrentLog(tables: LogReader, stream: KurrentStream): LogReader 
       if (stray.length > 0) yield stray;
     },
     streamEvents: (name, range) => withEnvelopes(tables.streamEvents(name, range)),
+    async digestStream(name, from, to) {
+      const hash = createHash('sha256').update(await tables.digestStream(name, from, to));
+      for await (const page of withEnvelopes(tables.streamEvents(name, { from, to, bodies: false })))
+        for (const { envelope } of page) hash.update(`${envelope.length} `).update(envelope);
+      return hash.digest('base64');
+    },
     texts: (range) => asTexts(withEnvelopes(tables.events(range))),
     isRemote: tables.isRemote,
     checkFormat: () => tables.checkFormat(),

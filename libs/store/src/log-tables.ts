@@ -1,4 +1,5 @@
 import type { TreeNode } from '@palimpsest/tlog';
+import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { checkFormat, STORE_FORMAT } from './format.js';
 import { LogBodies } from './log-bodies.js';
@@ -156,6 +157,28 @@ export class LogTables implements LogReader {
     return this.#pages(this.#queries.streamEvents, [stream], range);
   }
 
+  async digestStream(stream: string, from: number, to: number): Promise<string> {
+    const hash = createHash('sha256');
+    // An embedded database holds the thread for a whole query.
+    for (const count = this.isRemote ? PAGE_ROWS : PAGE_ROWS / 4; from < to; from += count) {
+      const range = [stream, from, Math.min(to, from + count)];
+      const rows = await this.#eventRows(this.#queries.streamEvents.withBodies, range);
+      const parts: Buffer[] = [];
+      let outline = '';
+      for (const [position, storedBytes, stored, salt, envelope, , revision, leaf] of rows) {
+        outline += `\n${position} ${revision} ${storedBytes} ${salt?.length} ${envelope?.length} ${leaf?.length}`;
+        for (const part of [stored, salt, envelope, leaf]) if (part) parts.push(part);
+        if (storedBytes === null || (stored && !layoutOf(salt)?.attachments.some(isShared))) continue;
+        const { body } = (await this.bodies.read(position)) ?? {};
+        hash.update(`${position} ${body?.length} `).update(body ?? '');
+        await yieldToAppends();
+      }
+      hash.update(`${rows.length}${outline}\n`).update(Buffer.concat(parts));
+      if (from + count < to) await yieldToAppends();
+    }
+    return hash.digest('base64');
+  }
+
   async bodySizes({ stream, from, to }: Parameters<LogReader['bodySizes']>[0]): Promise<BodySizes> {
     const { sizes } = this.#queries;
     type Sizes = [total: number | null, largest: number | null, layouts: Buffer | null];
@@ -217,14 +240,18 @@ export class LogTables implements LogReader {
     return (await this.#column<string>('SELECT note FROM log_disputes', [])).map(String);
   }
 
+  async #eventRows(statement: string, values: SqlValue[]): Promise<EventRow[]> {
+    const found = await this.#rows(statement, values);
+    return this.isRemote ? (found as EventRow[]) : rowsOf(found[0] as Parameters<typeof rowsOf>[0]);
+  }
+
   async *#pages(
     query: Queries['events'],
     filter: SqlValue[],
     { from, to, bodies, defersLongBodies }: StoreRange,
   ): AsyncIterable<StoredEvent[]> {
     while (from < to) {
-      const found = await this.#rows(bodies ? query.withBodies : query.withoutBodies, [...filter, from, to]);
-      const rows = this.isRemote ? (found as EventRow[]) : rowsOf(found[0] as Parameters<typeof rowsOf>[0]);
+      const rows = await this.#eventRows(bodies ? query.withBodies : query.withoutBodies, [...filter, from, to]);
       let page: StoredEvent[] = [];
       let bytes = 0;
       for (const [position, storedBytes, stored, salt, packed, stream, revision, leaf] of rows) {

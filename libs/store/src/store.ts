@@ -103,6 +103,8 @@ export interface LogReader {
   events(range: StoreRange): AsyncIterable<StoredEvent[]>;
   texts(range: StoreRange): AsyncIterable<EventText[]>;
   streamEvents(stream: string, range: StoreRange): AsyncIterable<StoredEvent[]>;
+  /** Returns a digest of all that `streamEvents` would make these revisions from, at a fraction of its cost. */
+  digestStream(stream: string, from: number, to: number): Promise<string>;
   bodySizes(range: { stream?: string; from: number; to: number }): Promise<BodySizes>;
   /** Returns those rows of the stream index that exist, all as of one instant. */
   indexNodes(paths: readonly string[]): Promise<Map<string, string>>;

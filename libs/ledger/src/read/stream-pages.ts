@@ -1,5 +1,4 @@
 import type { LogReader, StoredEvent, StoreRange } from '@palimpsest/store';
-import { createHash } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 
 /** A page ends once its bodies are this long, so that a reader holds little. */
@@ -26,23 +25,4 @@ export async function* streamPages(
     [from, count] = [range.to, Math.min(MOST_ROWS, Math.ceil((count * PAGE_BYTES) / bytes))];
     if (from < to) await setImmediate();
   }
-}
-
-/** Returns a digest of all that a checked read of these revisions would take from their rows. */
-export async function digestRows(log: LogReader, stream: string, from: number, to: number): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const rows of streamPages(log, stream, { from, to, bodies: true })) {
-    let outline = '';
-    for (const row of rows) {
-      const body = row.fetchBody ? await row.fetchBody() : row.body;
-      outline += `${row.position} ${row.revision}`;
-      for (const bytes of [row.envelope, row.leaf, row.salt, body]) {
-        outline += ` ${bytes?.length},`;
-        if (bytes) hash.update(bytes);
-      }
-      if (row.fetchBody) await setImmediate();
-    }
-    hash.update(outline);
-  }
-  return hash.digest('base64');
 }
