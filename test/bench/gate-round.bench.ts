@@ -27,18 +27,22 @@ const CONTRACT = {
   fields: Object.fromEntries(Object.entries(FIELDS).map(([name, [field]]) => [name, field])),
   policy: { signatures: [], samplePercent: 0 },
 };
-const cases = Array.from({ length: CASES }, (_, n) =>
-  Object.entries(FIELDS).map(([field, [, valueOf]]) => ({
-    subject: `PV-${7000 + n}`,
-    field,
-    value: valueOf(n),
-  })),
-);
-const lines = cases.map((facts) => `${facts.map(({ field, value }) => `${field} ${value}`).join(', ')}.`);
-const messages = Array.from({ length: TURNS }, (_, at) => ({
-  role: at % 2 ? 'assistant' : 'user',
-  content: at % 2 ? prose(at, (2 * CHARACTERS) / TURNS) : `Take in this case: ${lines[at / 2]}`,
-}));
+
+function contentOf(times: number) {
+  const cases = Array.from({ length: CASES * times }, (_, n) =>
+    Object.entries(FIELDS).map(([field, [, valueOf]]) => ({
+      subject: `PV-${7000 + n}`,
+      field,
+      value: valueOf(n),
+    })),
+  );
+  const lines = cases.map((facts) => `${facts.map(({ field, value }) => `${field} ${value}`).join(', ')}.`);
+  const messages = Array.from({ length: TURNS * times }, (_, at) => ({
+    role: at % 2 ? 'assistant' : 'user',
+    content: at % 2 ? prose(at, (2 * CHARACTERS) / TURNS) : `Take in this case: ${lines[at / 2]}`,
+  }));
+  return { facts: cases.flat(), messages, summary: lines.join('\n') };
+}
 
 /** Returns the milliseconds of CPU that a process, its threads and its children have had. Only Linux says this. */
 function cpuOf(pid: number | string): number {
@@ -59,7 +63,7 @@ function cpuOf(pid: number | string): number {
 function withGate<T>(
   command: string,
   folder: string,
-  work: (round: () => Promise<number>) => Promise<T>,
+  work: (round: (content) => Promise<number>) => Promise<T>,
 ): Promise<T> {
   return withApp(command, folder, CONTRACT, ({ pid, post, compact }) => {
     // The labels are taken from the store, so that fetching them is not counted as the gate's work.
@@ -68,21 +72,22 @@ function withGate<T>(
       'SELECT salt, body FROM log_events JOIN log_bodies USING (position) WHERE stream = ? AND revision = ?',
     );
     function answer(conversation: string, next) {
-      if (next.kind === 'summary') return scriptedSummary(lines.join('\n'));
       const { salt, body } = bodyAt.get(conversation, next.issued);
       const layout = layoutOf(salt);
       const { probe } = JSON.parse(String(layout ? unpackBody(body, layout) : body));
       return probe ? textAnswer(formatAnswer(probe, ({ expected }) => expected)) : literalAnswer(next);
     }
-    return work(async () => {
+    return work(async ({ facts, messages, summary }) => {
       const { id } = await post('/v1/conversations', {
         contract: 'intake',
         configuration: { model: 'claude-sonnet-5-5' },
       });
       await post(`/v1/conversations/${id}/messages`, { messages });
-      await post(`/v1/conversations/${id}/facts`, { facts: cases.flat() });
+      await post(`/v1/conversations/${id}/facts`, { facts });
       const before = cpuOf(pid);
-      await compact(id, answer);
+      await compact(id, (conversation, next) =>
+        next.kind === 'summary' ? scriptedSummary(summary) : answer(conversation, next),
+      );
       return cpuOf(pid) - before;
     }).finally(() => store.close());
   });
@@ -92,16 +97,27 @@ export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
   inScratchFolder((root) =>
     withGate(buildRelease(join(root, 'release')), join(root, 'then'), (then) =>
       withGate('dist/palimpsest.js', join(root, 'now'), async (now) => {
-        const { ours: before, theirs: after, ratio } = await sideBySide(quick ? 2 : 5, then, now);
-        const detail = `${after.toFixed()} ms of CPU against ${before.toFixed()} ms`;
-        return [
-          atLeast(
-            `gate: the server's speed in a round on 600 KB with 500 facts, to that of ${RELEASE}`,
+        async function compare(size: string, times: number, rounds: number): Promise<Result> {
+          const content = contentOf(times);
+          const {
+            ours: before,
+            theirs: after,
+            ratio,
+          } = await sideBySide(
+            rounds,
+            () => then(content),
+            () => now(content),
+          );
+          const detail = `${after.toFixed()} ms of CPU against ${before.toFixed()} ms`;
+          return atLeast(
+            `gate: the server's speed in a round on ${size}, to that of ${RELEASE}`,
             ratio,
             3,
             detail,
-          ),
-        ];
+          );
+        }
+        const usual = await compare('600 KB with 500 facts', 1, quick ? 2 : 5);
+        return quick ? [usual] : [usual, await compare('6 MB with 5,000 facts', 10, 1)];
       }),
     ),
   );

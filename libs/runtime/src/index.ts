@@ -58,7 +58,7 @@ export {
   type Recorded,
   storedEvents,
 } from './streams/event-source.js';
-export { readOnce, recall, sharedBodyAt } from './streams/recall.js';
+export { readOnce, recall, recallBody, type RecalledEvent, recallEvent } from './streams/recall.js';
 export { retryOnConflict } from './streams/retry.js';
 export type { Target } from './streams/streams.js';
 export { type Fold, refusalOf, toNewEvent, Transaction } from './streams/transaction.js';

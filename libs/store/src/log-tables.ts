@@ -251,7 +251,11 @@ export class LogTables implements LogReader {
     { from, to, bodies, defersLongBodies }: StoreRange,
   ): AsyncIterable<StoredEvent[]> {
     while (from < to) {
-      const rows = await this.#eventRows(bodies ? query.withBodies : query.withoutBodies, [...filter, from, to]);
+      const rows = await this.#eventRows(bodies ? query.withBodies : query.withoutBodies, [
+        ...filter,
+        from,
+        to,
+      ]);
       let page: StoredEvent[] = [];
       let bytes = 0;
       for (const [position, storedBytes, stored, salt, packed, stream, revision, leaf] of rows) {

@@ -71,7 +71,7 @@ export class Introduced {
     if (this.#segments.size === 0) return;
     const token = mention.kind === 'token' ? mention.readings[0]! : mention.text.toLowerCase();
     const separators = mention.kind === 'token' ? BETWEEN_SEGMENTS : BETWEEN_WORDS;
-    for (let from = (separators.lastIndex = 0); from <= token.length; ) {
+    for (let from = (separators.lastIndex = 0); from <= token.length;) {
       const to = separators.test(token) ? separators.lastIndex - 1 : token.length;
       const segment = token.slice(from, to);
       this.#seeSegment(segment, token);

@@ -131,8 +131,7 @@ export class LostValues {
   end(): void {
     const [piece, tier] = [this.#piece, this.#tier];
     if (!tier) return;
-    if (tier !== 'discussed' && !this.#isFull && piece.text.length < 20_000)
-      this.#seeWordy(piece.text, tier);
+    if (tier !== 'discussed' && !this.#isFull && piece.text.length < 20_000) this.#seeWordy(piece.text, tier);
     const found = this.#found.sort((a, b) => a.at - b.at);
     if (found.length > PER_PIECE[tier] && tier !== 'changed') return;
     // A call's first identifier is, as a rule, what it acts on.

@@ -43,7 +43,8 @@ const distinct = (all: string[]): string[] => (all.length > 1 ? [...new Set(all)
 function iso(year: string | undefined, month: string | number, day?: string): string[] {
   if (+month < 1 || +month > 12) return [];
   if (day === undefined) return [`${year}-${pad(month)}`];
-  const exists = +day <= SHORTEST_MONTH || +day <= new Date(Date.UTC(Number(year ?? 2000), +month, 0)).getUTCDate();
+  const exists =
+    +day <= SHORTEST_MONTH || +day <= new Date(Date.UTC(Number(year ?? 2000), +month, 0)).getUTCDate();
   return +day < 1 || !exists ? [] : [`${year ?? '-'}-${pad(month)}-${pad(day)}`];
 }
 

@@ -8,7 +8,7 @@ import {
   summaryText,
 } from '@palimpsest/claude';
 import { type Branch, emptyBranch, type Examination, type SourcePart } from '@palimpsest/domain';
-import { bodyAt, bodyOf, readOnce, type Recorded } from '@palimpsest/runtime';
+import { bodyAt, readOnce, type RecalledEvent } from '@palimpsest/runtime';
 import { contentOf, recallMessages } from '../conversations/branch-messages.js';
 import { configurationAt } from '../conversations/configuration.js';
 import {
@@ -25,10 +25,10 @@ import { quotationsIn, sourceMessages } from '../meaning/source.js';
 export async function buildRequest(
   history: ConversationHistory,
   compaction: Examination,
-  event: Recorded<'compaction.requested' | 'check.requested'>,
+  event: RecalledEvent<'compaction.requested' | 'check.requested'>,
 ): Promise<BuiltRequest> {
   const { kind, control, part, repair, candidate = 0, tail = emptyBranch() } = event.envelope.meta;
-  const { maxTokens, instructions: summaryPrompt, probe, question } = bodyOf(event).value;
+  const { maxTokens, instructions: summaryPrompt, probe, question } = event.body.value;
   if (question)
     return questionRequest(history, compaction, { question: question as Question, tail, part, maxTokens });
   const basis = { ...(await basisOf(history, compaction)), maxTokens };

@@ -11,7 +11,7 @@ import {
   lastCallWith,
   type Request,
 } from '@palimpsest/domain';
-import { bodyOf, eventAt } from '@palimpsest/runtime';
+import { recallEvent } from '@palimpsest/runtime';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import { readCrossCheckAnswer } from '../meaning/cross-check.js';
 import { findOvertaken } from '../meaning/extracted-facts.js';
@@ -30,9 +30,9 @@ export async function recordCheckAnswer(
   answer: Answer,
 ): Promise<void> {
   const { control, purpose, part } = request;
-  const asked = await eventAt<'compaction.requested'>(transaction, request.revision);
+  const asked = await recallEvent<'compaction.requested'>(transaction, request.revision);
   const { meta } = asked.envelope;
-  const { probe, question } = bodyOf(asked).value;
+  const { probe, question } = asked.body.value;
   // A check can be posted again, so one whose key or model is at fault ends at once.
   const remedy = isCheck(compaction) && isSetupFault(answer) ? 'halt' : remedyFor(answer);
   const record = (outcome: Answered['outcome'], found: Partial<Answered['body']>, more = {}): number => {

@@ -2,7 +2,14 @@
 import { type Configuration, hasThinking, type Message } from '@palimpsest/claude';
 import { type Compaction, type NegativeOutcome, type Request, SYSTEM } from '@palimpsest/domain';
 import type { EventRef } from '@palimpsest/ledger';
-import { bodyOf, eventAt, namedStream, type Recorded, storedEvents, toNewEvent } from '@palimpsest/runtime';
+import {
+  bodyOf,
+  eventAt,
+  namedStream,
+  type RecalledEvent,
+  storedEvents,
+  toNewEvent,
+} from '@palimpsest/runtime';
 import { configurationAt } from '../conversations/configuration.js';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import { buildRequest } from './build-request.js';
@@ -26,7 +33,7 @@ export async function recordedNegative(
 export async function shareNegative(
   transaction: ConversationTransaction,
   compaction: Compaction,
-  asked: Recorded<'compaction.requested'>,
+  asked: RecalledEvent<'compaction.requested'>,
   { outcome, ...found }: { outcome: NegativeOutcome; detail: string; requestId?: string },
 ): Promise<void> {
   const { scope, stream, otherWrites } = transaction;
@@ -42,7 +49,7 @@ export async function shareNegative(
 async function carriedOwnThinking(
   transaction: ConversationTransaction,
   compaction: Compaction,
-  asked: Recorded<'compaction.requested'>,
+  asked: RecalledEvent<'compaction.requested'>,
 ): Promise<boolean> {
   const firstKept = asked.envelope.meta.tail?.spans[0]?.[0] ?? -1;
   const { request } = await buildRequest(transaction, compaction, asked);

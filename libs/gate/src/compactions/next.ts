@@ -12,7 +12,7 @@ import {
   type RequestKind,
 } from '@palimpsest/domain';
 import type { RawJson } from '@palimpsest/json';
-import { bodyOf, eventAt, readAhead, type Recorded } from '@palimpsest/runtime';
+import { bodyOf, eventAt, recallEvent } from '@palimpsest/runtime';
 import type { ConversationHistory } from '../conversations/materials.js';
 import { buildRequest } from './build-request.js';
 
@@ -98,11 +98,8 @@ export async function nextRequests(
 ): Promise<NextRequests | undefined> {
   const requests: NextRequest[] = [];
   let characters = 0;
-  const listed = awaited.slice(0, MAX_AT_ONCE);
-  const issued = await readAhead(history, listed.map(({ revision }) => revision));
-  for (const request of listed) {
-    const event = await eventAt<'compaction.requested'>(issued, request.revision);
-    const next = await nextRequest(history, compaction, request, event, asking);
+  for (const request of awaited.slice(0, MAX_AT_ONCE)) {
+    const next = await nextRequest(history, compaction, request, asking);
     requests.push(next);
     if ((characters += next.request.text.length) > MAX_CHARACTERS_AT_ONCE) break;
   }
@@ -114,9 +111,9 @@ async function nextRequest(
   history: ConversationHistory,
   compaction: Examination,
   { revision: issued, kind, control, purpose }: Request,
-  event: Recorded<'compaction.requested'>,
   { postTo, now }: Asking,
 ): Promise<NextRequest> {
+  const event = await recallEvent<'compaction.requested'>(history, issued);
   const { meta, recordedAt = '' } = event.envelope;
   // A clock that has stepped back must not lengthen the wait.
   const from = Math.max(now.getTime(), Date.parse(recordedAt) || 0);

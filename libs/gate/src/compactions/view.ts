@@ -131,7 +131,7 @@ export async function readCompaction(
   });
 }
 
-export async function candidateView(
+async function candidateView(
   history: ConversationHistory,
   compaction: Compaction,
   candidate: Candidate,

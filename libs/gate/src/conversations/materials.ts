@@ -9,7 +9,7 @@ import {
 } from '@palimpsest/domain';
 import type { RawJson } from '@palimpsest/json';
 import type { Ledger } from '@palimpsest/ledger';
-import { bodyAt, type EventSource, readOnce } from '@palimpsest/runtime';
+import { bodyAt, type EventSource, recallBody } from '@palimpsest/runtime';
 import { contentOf, type History, recallMessages } from './branch-messages.js';
 import { pendingInstructions } from './instructions.js';
 
@@ -28,11 +28,8 @@ function answerIn(body: RawJson<Body<AnswerType>>) {
 }
 
 /** The candidate as it would stand first on the branch: Claude's block or the app's message, exactly as it was given. */
-export const candidateMessage = (source: EventSource, attempt: number): Promise<Message> =>
-  readOnce(source, `candidate ${attempt}`, () => readCandidate(source, attempt));
-
-async function readCandidate(source: EventSource, attempt: number): Promise<Message> {
-  const body = await bodyAt<AnswerType>(source, attempt);
+export async function candidateMessage(source: EventSource, attempt: number): Promise<Message> {
+  const body = await recallBody<AnswerType>(source, attempt);
   const supplied = body.get('message');
   if (supplied) return supplied as Message;
   const classified = classifyAttempt(answerIn(body));

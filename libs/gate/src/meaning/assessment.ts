@@ -19,7 +19,7 @@ import {
   isOwed,
   type Request,
 } from '@palimpsest/domain';
-import { type EventSource, sharedBodyAt } from '@palimpsest/runtime';
+import { type EventSource, recallBody } from '@palimpsest/runtime';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import { factAt } from '../state/facts.js';
 import { keyFor, omittedItem } from './extracted-facts.js';
@@ -56,7 +56,7 @@ export async function assess(
   const requests = compaction.requests.filter(
     (request) => isCrossCheck(request) && evaluation.requests.includes(request.revision),
   );
-  const { findings } = (await sharedBodyAt(transaction, evaluation.screen as number)).value as ScreenResult;
+  const { findings } = (await recallBody(transaction, evaluation.screen as number)).value as ScreenResult;
   const failing = findings.filter(({ severity }) => severity === 'fail');
   const charges = failing.filter((finding) => !isOmission(finding)).map(findingCharge);
   const [owed, missing] = [new Map<number, OwedItem>(), new Map<number, OwedItem>()];
@@ -120,11 +120,11 @@ export const voidedOmissions = ({ requests }: Examination, { revision, evaluatio
 
 /** What one cross-check asked and found. Asking again clears an answer's doubts, and nothing that it bore out. */
 export async function readingOf(events: EventSource, { revision, answer, part, repeated }: Request) {
-  const { owed } = (await sharedBodyAt<'compaction.requested'>(events, revision)).value
+  const { owed } = (await recallBody<'compaction.requested'>(events, revision)).value
     .question as CrossCheckQuestion;
   if (!answer || answer.outcome === 'error')
     return { owed, charges: [], missing: [], omitted: [], treatments: [] };
-  const read = (await sharedBodyAt(events, answer.revision)).value as CrossCheck;
+  const read = (await recallBody(events, answer.revision)).value as CrossCheck;
   const { charges, missing, omitted } = weigh(repeated ? { ...read, doubts: [] } : read, owed, part);
   const found = omitted.map((each) => ({ ...each, answer: answer.revision }));
   return { owed, charges, missing, omitted: found, treatments: read.treatments };
@@ -158,7 +158,7 @@ export async function inventoryCharges(
   for (const { answer } of inventories) {
     if (answer?.outcome === 'undecided')
       doubts.push(
-        ...((await sharedBodyAt<'compaction.answered'>(transaction, answer.revision)).value.doubts as Doubt[]),
+        ...((await recallBody<'compaction.answered'>(transaction, answer.revision)).value.doubts as Doubt[]),
       );
   }
   return doubts.map(({ detail }) => ({

@@ -10,7 +10,7 @@ import {
   type Treatment,
 } from '@palimpsest/checks';
 import { type Candidate, checksOf, type Compaction, isRecall, SYSTEM } from '@palimpsest/domain';
-import { sharedBodyAt } from '@palimpsest/runtime';
+import { recallBody } from '@palimpsest/runtime';
 import { keptBranch } from '../conversations/materials.js';
 import type { ConversationTransaction } from '../conversations/resolve.js';
 import type { Owed } from './owed.js';
@@ -41,8 +41,8 @@ export async function readRecall(
 ): Promise<Asked[]> {
   const asked: Asked[] = [];
   for (const { revision, answer } of checksOf(compaction, candidate).filter(isRecall)) {
-    const { items } = (await sharedBodyAt<'compaction.requested'>(transaction, revision)).value.probe as Probe;
-    const answered = answer && (await sharedBodyAt<'compaction.answered'>(transaction, answer.revision));
+    const { items } = (await recallBody<'compaction.requested'>(transaction, revision)).value.probe as Probe;
+    const answered = answer && (await recallBody<'compaction.answered'>(transaction, answer.revision));
     const comparisons = new Map(
       (answered?.value.comparisons as Comparison[] | undefined)?.map((one) => [one.item, one]),
     );

@@ -22,4 +22,8 @@ export const quotationsIn = (history: History, compaction: Examination, tail: Br
 export const contractOf = async (
   history: HistoryInLedger,
   { contract }: Pick<Examination, 'contract'>,
-): Promise<Contract | undefined> => contract && readOnce(history, `contract ${contract.stream} ${contract.revision}`, () => contractAt(history.ledger, contract));
+): Promise<Contract | undefined> =>
+  contract &&
+  readOnce(history, `contract ${contract.stream} ${contract.revision}`, () =>
+    contractAt(history.ledger, contract),
+  );

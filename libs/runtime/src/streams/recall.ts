@@ -1,9 +1,9 @@
-// A compaction reads the same long source at every step. Proving and parsing it is done once.
+// A compaction reads the same events at every step. They are proven and parsed once, and must not be changed in memory.
 import type { Body, EventType } from '@palimpsest/domain';
 import type { RawJson } from '@palimpsest/json';
 import { HEAP_BYTES } from '@palimpsest/problem';
 import { LRUCache } from 'lru-cache';
-import { bodyAt, type EventSource } from './event-source.js';
+import { bodyOf, eventAt, type EventSource, type Recorded } from './event-source.js';
 
 /** Content is held as text, parsed and encoded, at up to two bytes a character each. */
 const BYTES_PER_CHARACTER = 6;
@@ -12,7 +12,7 @@ const MOST_BYTES = Math.min(HEAP_BYTES / 8, 128 * 2 ** 20);
 const KEPT_MS = 10 * 60_000;
 
 const kept = new LRUCache<string, object>({
-  max: 256,
+  max: 4096,
   maxSize: Math.floor(MOST_BYTES / BYTES_PER_CHARACTER),
   ttl: KEPT_MS,
   ttlAutopurge: true,
@@ -25,10 +25,6 @@ export function readOnce<T>(source: EventSource, name: string, read: () => Promi
   if (!known.has(name)) known.set(name, read());
   return known.get(name) as Promise<T>;
 }
-
-/** Does what `bodyAt` does, for a body that several parts of one command need. */
-export const sharedBodyAt = <T extends EventType>(source: EventSource, revision: number): Promise<RawJson<Body<T>>> =>
-  readOnce(source, `body ${revision}`, () => bodyAt<T>(source, revision));
 
 interface Reading<T> {
   /** It names all that the result depends on, other than the events. */
@@ -56,3 +52,28 @@ export function recall<T extends object>(source: EventSource, reading: Reading<T
     return result;
   });
 }
+
+export interface RecalledEvent<T extends EventType> {
+  envelope: Recorded<T>['envelope'];
+  body: RawJson<Body<T>>;
+}
+
+/** Reads an event that later steps will need too. It throws if the body is absent. */
+export const recallEvent = <T extends EventType>(
+  source: EventSource,
+  revision: number,
+): Promise<RecalledEvent<T>> =>
+  recall(source, {
+    name: `event ${revision}`,
+    spans: [[revision, revision]],
+    async read() {
+      const event = await eventAt<T>(source, revision);
+      return { envelope: event.envelope, body: bodyOf(event) };
+    },
+    charactersOf: ({ envelope, body }) => JSON.stringify(envelope).length + body.text.length,
+  });
+
+export const recallBody = async <T extends EventType>(
+  source: EventSource,
+  revision: number,
+): Promise<RawJson<Body<T>>> => (await recallEvent<T>(source, revision)).body;
