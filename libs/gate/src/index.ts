@@ -99,7 +99,7 @@ export { listRuns, resolveRun, type RunRef, stateOf } from './runs/resolve.js';
 export { trialConversation, trialStream } from './runs/trial-conversation.js';
 export { type ActionView, listActions, describeActions } from './state/actions.js';
 export { type EvidenceView, listEvidence, describeEvidence } from './state/evidence.js';
-export { describeFacts, type FactView, listFacts } from './state/facts.js';
+export { describeFacts, type FactView, factViews, listFacts } from './state/facts.js';
 export { type Ending, listEndings } from './conversations/endings.js';
 export { readTurns, type TurnsView } from './conversations/turns.js';
 export { forkBranch, type ForkInput } from './recording/fork.js';

@@ -63,12 +63,18 @@ export function questionNamed(given: string): Question {
 const savedQuery = (name: string): string =>
   readFileSync(createRequire(import.meta.url).resolve(`#queries/${name}`), 'utf8');
 
-export const listQuestions = (): QuestionView[] =>
+/** Lists the questions without their saved queries, which are read from disk. */
+export const describeQuestions = (): QuestionView[] =>
   QUESTIONS.map((question, index) => ({
     number: index + 1,
     name: question.name,
     wording: question.wording,
     parameters: parametersOf(question).map((name) => ({ name, ...QUESTION_PARAMETERS[name] })),
     roles: [...(question.roles ?? PERMISSIONS.readContent)],
-    query: question.saved && savedQuery(question.name),
+  }));
+
+export const listQuestions = (): QuestionView[] =>
+  describeQuestions().map((view) => ({
+    ...view,
+    query: questionNamed(view.name).saved && savedQuery(view.name),
   }));

@@ -1,5 +1,5 @@
 export { askLedger, askPacket } from './ask.js';
-export { listQuestions, questionNamed } from './catalogue.js';
+export { describeQuestions, listQuestions, questionNamed } from './catalogue.js';
 export { valueFinder, SearchableText } from './lineage/finder.js';
 export { lineageQuestion } from './lineage/lineage.js';
 export { answerCsv } from './questions/answer-csv.js';
@@ -17,6 +17,8 @@ export type {
 } from './questions/answer.js';
 export { LINEAGE_DIRECTIONS, QUESTION_PARAMETERS } from './questions/parameters.js';
 export type { Question } from './questions/question.js';
+export { PacketReader } from './reader/packet-reader.js';
+export type { ContractInPacket, EventInPacket, TranscriptPage } from './reader/views.js';
 export type { SparqlResults } from './sparql/evaluate.js';
 export {
   GRAPH_FORMATS,

@@ -3,7 +3,7 @@ export { csvRows } from './events-csv.js';
 export { Findings } from './findings.js';
 export { PACKET_FORMAT } from './layout.js';
 export { PAYLOAD_FILES } from './payload.js';
-export { type ReadPacket, readPacket } from './read-packet.js';
+export { type ReadPacket, readPacket, readVerified } from './read-packet.js';
 export { casesAskedFor, reliedOn } from './reliance.js';
 export { ResultsTally } from './results/results-tally.js';
 export {
@@ -42,6 +42,6 @@ export {
   gapLimits,
   type Verification,
 } from './verification.js';
-export { type PacketVerification, verifyPacket } from './verify-packet.js';
+export { type PacketOptions, type PacketVerification, verifyPacket } from './verify-packet.js';
 export type { ProvenCosignature } from './verify/check-witnesses.js';
 export { writePacket } from './write-packet.js';

@@ -20,7 +20,14 @@ export interface ReadPacket {
 
 /** Reads a packet's events into memory. Throws if the packet does not verify. */
 export async function readPacket(source: string | Uint8Array, options?: PacketOptions): Promise<ReadPacket> {
-  const verification = await verifyPacket(source, options);
+  return readVerified(source, await verifyPacket(source, options));
+}
+
+/** Does the same for a packet that has been verified already. `verification` must be that of these bytes. */
+export async function readVerified(
+  source: string | Uint8Array,
+  verification: PacketVerification,
+): Promise<ReadPacket> {
   const [finding] = verification.findings;
   if (finding) {
     const message = `The packet does not verify, so it answers nothing. ${finding.message} Run "palimpsest verify" on it.`;

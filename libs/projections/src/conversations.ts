@@ -1,6 +1,6 @@
-import { callClosedBy, type ConversationSource, kindOf, opensGap } from '@palimpsest/domain';
+import { callClosedBy, type ConversationSource, kindOf, opensGap, type TypedEnvelope } from '@palimpsest/domain';
 import { nameId } from './names.js';
-import type { Projection, Table } from './projection.js';
+import type { Projection, Row, Rows, Table } from './projection.js';
 
 export interface ConversationRow {
   id: string;
@@ -86,3 +86,14 @@ export const conversations: Projection = {
     rows.put(conversationsTable, row);
   },
 };
+
+/** Returns the row of one conversation from its events, for a reader that has no database. */
+export async function conversationRowOf(events: readonly TypedEnvelope[]): Promise<ConversationRow> {
+  let held: Row | undefined;
+  const rows: Rows = {
+    get: <R extends Row>() => Promise.resolve(held as R | undefined),
+    put: (_table, row) => void (held = row),
+  };
+  for (const event of events) await conversations.apply(event, null, rows);
+  return held as ConversationRow;
+}

@@ -13,7 +13,7 @@ export {
 } from './calls.js';
 export type { CompactionRow } from './compactions.js';
 export { compareProjections } from './compare.js';
-export type { ConversationRow } from './conversations.js';
+export { conversationRowOf, type ConversationRow } from './conversations.js';
 export { forgetBodies, TABLES_WITH_TEXT } from './forget.js';
 export { selectCasesNamed, selectNamed, selectUnder } from './lookups.js';
 export { modelKey, modelNamed } from './overview/models.js';

@@ -27,12 +27,23 @@ export async function readBranchPage(
   workspace: Workspace,
   caller: Caller,
   id: string,
-  { at, cursor = Infinity, limit = 50 }: { at?: number; cursor?: number; limit?: number } = {},
+  { at, ...page }: { at?: number; cursor?: number; limit?: number } = {},
 ): Promise<BranchPage> {
   const history = await historyOf(workspace, caller, id, at);
-  const { branch } = history.state;
+  return branchPageOf(history, history.state.branch, page, (revisions) =>
+    fitting(workspace, history.stream, revisions),
+  );
+}
+
+/** `fit` returns as many of the last turns as may be sent together. */
+export async function branchPageOf(
+  history: History,
+  branch: Branch,
+  { cursor = Infinity, limit = 50 }: { cursor?: number; limit?: number },
+  fit = (revisions: number[]) => Promise.resolve(revisions),
+): Promise<BranchPage> {
   const revisions = await lastTurns(history, branch, cursor, limit + 1);
-  const shown = await fitting(workspace, history.stream, revisions.slice(-limit));
+  const shown = await fit(revisions.slice(-limit));
   const more = revisions.length > shown.length;
   const [first = Infinity] = shown;
   const spans = clip(branch.spans, first, revisions.at(-1) ?? -1);
@@ -51,7 +62,7 @@ async function fitting(workspace: Workspace, stream: string, revisions: number[]
   return total <= PAGE_BYTES ? revisions : fitting(workspace, stream, revisions.slice(revisions.length >> 1));
 }
 
-async function readMarked(history: History, part: Branch): Promise<BranchMessage[]> {
+export async function readMarked(history: History, part: Branch): Promise<BranchMessage[]> {
   const pins = new Set(
     (await messageEnvelopes(history, part)).flatMap(({ meta, revision }) =>
       meta.pins === undefined ? [] : revision,

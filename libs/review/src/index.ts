@@ -1,4 +1,4 @@
-export { type BranchMessage, type BranchPage, readBranchPage, readMessage } from './branch-page.js';
+export { type BranchMessage, type BranchPage, branchPageOf, readBranchPage, readMarked, readMessage } from './branch-page.js';
 export { buildDossier, conversationName } from './dossier.js';
 export { ConversationOutline } from './outline.js';
 export { pageOfItem } from './item-page.js';
@@ -6,7 +6,7 @@ export { readWaiting } from './queue-item.js';
 export { excerpt, truncate } from './passages.js';
 export { checkTrailPins } from './trail-pins.js';
 export { claimItem, readQueue, releaseItem } from './queue.js';
-export { readDossier, reviewAcceptance, type ReviewInput } from './read-dossier.js';
+export { dossierAt, readDossier, reviewAcceptance, type ReviewInput } from './read-dossier.js';
 export { searchConversations } from './search.js';
 export { doubtsSinceCommit } from './status.js';
 export { trailCsv } from './trail-csv.js';

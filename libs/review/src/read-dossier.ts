@@ -1,4 +1,4 @@
-import { acceptanceUnderReview, type Conclusion } from '@palimpsest/domain';
+import { acceptanceUnderReview, compactionId, type Conclusion } from '@palimpsest/domain';
 import {
   checkCompactionSeen,
   onCompaction,
@@ -34,8 +34,17 @@ export async function readDossier(workspace: Workspace, caller: Caller, id: stri
   const { target, revision } = await resolveCompaction(workspace, caller, id, PERMISSIONS.readContent);
   await settleForReading(workspace, target);
   const records = Records.of(workspace.ledger);
-  const outline = await ConversationOutline.of(records, target.stream);
+  return dossierAt(records, await ConversationOutline.of(records, target.stream), revision);
+}
+
+/** Returns the dossier of the compaction that began at `revision`, with its actions as they stand now. */
+export async function dossierAt(
+  records: Records,
+  outline: ConversationOutline,
+  revision: number,
+): Promise<Dossier> {
   const trace = outline.traces.get(revision);
+  const id = compactionId({ stream: outline.started.stream, revision });
   if (!trace) throw new Problem('not-found', 'no-compaction', `There is no compaction "${id}".`);
   const dossier = await buildDossier(records, outline, trace);
   return { ...dossier, actionsNow: await readActionsNow(records, outline, dossier.attempts) };

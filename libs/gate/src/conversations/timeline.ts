@@ -7,7 +7,6 @@ import {
   signatureOf,
   type SigningTime,
   signingTimeOf,
-  typed,
   type TypedEnvelope,
 } from '@palimpsest/domain';
 import { isQuiet, isTurn, parseBody } from '@palimpsest/projections';
@@ -52,21 +51,26 @@ export async function readTimeline(
   { from = 0, to }: { from?: number; to?: number } = {},
 ): Promise<Timeline> {
   const { stream } = await resolveConversation(workspace, caller, id);
+  const timeline = await timelineOf(storedEvents(workspace.ledger, stream), { from, to });
+  const [summary] = await listConversations(workspace, caller, { stream });
+  const children = await listConversations(workspace, caller, { parent: stream });
+  return { ...(summary as ConversationSummary), children: children.reverse(), timeline };
+}
+
+export async function timelineOf(source: EventSource, range: { from?: number; to?: number } = {}) {
   const timeline: TimelineEntry[] = [];
   let run = 0;
-  for await (const page of workspace.ledger.readStream(stream, { from, to, bodies: false })) {
-    const shown = page.map(({ envelope }) => typed(envelope)).filter((event) => !isQuiet(event));
+  for await (const page of source.events({ ...range, bodies: false })) {
+    const shown = page.map(({ envelope }) => envelope as TypedEnvelope).filter((event) => !isQuiet(event));
     const worded = shown.flatMap((event) => (isTurn(event) ? [] : event.revision));
-    const entries = await entriesAt(storedEvents(workspace.ledger, stream), worded);
+    const entries = await entriesAt(source, worded);
     for (const event of shown) {
       run = isTurn(event) ? run + 1 : 0;
       if (run > 1) timeline.pop();
       timeline.push(run > 0 ? runOf(event, run) : entries.get(event.revision)!);
     }
   }
-  const [summary] = await listConversations(workspace, caller, { stream });
-  const children = await listConversations(workspace, caller, { parent: stream });
-  return { ...(summary as ConversationSummary), children: children.reverse(), timeline };
+  return timeline;
 }
 
 /** The same entries, newest first, from below the revision `before`. A page costs the same however many turns it folds. */

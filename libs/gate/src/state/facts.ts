@@ -1,5 +1,5 @@
 import { type Contract, type FactInput, type OwedFact, type Quotation, sameValue } from '@palimpsest/checks';
-import type { Body, Fact } from '@palimpsest/domain';
+import type { Body, ConversationState, Fact } from '@palimpsest/domain';
 import {
   bodyAt,
   bodyOf,
@@ -44,11 +44,16 @@ export const factKey = (
 
 export async function listFacts(workspace: Workspace, caller: Caller, id: string): Promise<FactView[]> {
   const target = await resolveConversation(workspace, caller, id);
-  const { facts, subjects } = await workspace.streams.read(target, ({ state }) =>
+  const state = await workspace.streams.read(target, ({ state }) =>
     structuredClone({ facts: state.facts, subjects: state.subjects }),
   );
+  return factViews(storedEvents(workspace.ledger, target.stream), state);
+}
+
+export async function factViews(stream: EventSource, state: Pick<ConversationState, 'facts' | 'subjects'>) {
+  const { facts, subjects } = state;
   const bodies = await factBodies(
-    storedEvents(workspace.ledger, target.stream),
+    stream,
     Object.values(facts).flatMap((fact) => [...versionRevisions(fact), fact.proposal ?? []].flat()),
   );
   const views: FactView[] = [];

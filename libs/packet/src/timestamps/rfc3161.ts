@@ -1,7 +1,7 @@
 // RFC 3161 requests and tokens. pkijs is slow to load, so import this file only where a token is at hand.
 import { Problem } from '@palimpsest/problem';
 import { Integer, OctetString } from 'asn1js';
-import { hash, randomBytes, X509Certificate } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import * as pki from 'pkijs';
 import { SignatureEngine } from './signature-engine.js';
 
@@ -24,7 +24,9 @@ export function parseAuthorities(pem: string): Authorities {
     pem.replace(/\r\n?/g, '\n').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
   try {
     if (blocks.length > 0)
-      return blocks.map((block) => pki.Certificate.fromBER(new Uint8Array(new X509Certificate(block).raw)));
+      return blocks.map((block) =>
+        pki.Certificate.fromBER(new Uint8Array(Buffer.from(block.split('-----')[2]!, 'base64'))),
+      );
   } catch {
     // The error below covers this case too.
   }
@@ -56,12 +58,30 @@ function isForTimestamps({ extensions = [] }: pki.Certificate): boolean {
   );
 }
 
-function subjectOf(certificate: pki.Certificate): string {
-  try {
-    return new X509Certificate(Buffer.from(certificate.toSchema().toBER())).subject.replaceAll('\n', ', ');
-  } catch {
-    throw bad("Its signer's certificate is damaged, or names no one.");
-  }
+/** The short names of a subject's parts, as OpenSSL prints them. Any other part goes by its OID. */
+const NAME_PARTS: Partial<Record<string, string>> = {
+  '2.5.4.3': 'CN',
+  '2.5.4.5': 'serialNumber',
+  '2.5.4.6': 'C',
+  '2.5.4.7': 'L',
+  '2.5.4.8': 'ST',
+  '2.5.4.9': 'street',
+  '2.5.4.10': 'O',
+  '2.5.4.11': 'OU',
+  '2.5.4.13': 'description',
+  '2.5.4.97': 'organizationIdentifier',
+  '1.2.840.113549.1.9.1': 'emailAddress',
+  '0.9.2342.19200300.100.1.25': 'DC',
+};
+
+function subjectOf({ subject }: pki.Certificate): string {
+  const parts = subject.typesAndValues.map(({ type, value }) => {
+    const text: unknown = value.valueBlock.value;
+    // A comma is escaped, so that a value cannot pass for a further part.
+    return typeof text === 'string' && `${NAME_PARTS[type] ?? type}=${text.replace(/[\\,]/g, '\\$&')}`;
+  });
+  if (parts.length > 0 && parts.every(Boolean)) return parts.join(', ');
+  throw bad("Its signer's certificate is damaged, or names no one.");
 }
 
 async function isIssuedUnder(
