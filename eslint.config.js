@@ -33,5 +33,5 @@ export default tseslint.config(
       ],
     },
   },
-  { files: ['apps/console/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },
+  { files: ['apps/{console,verifier}/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },
 );

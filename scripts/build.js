@@ -1,7 +1,8 @@
-// Builds dist: the command and its workers, the files that they read, and the console.
+// Builds dist: the command and its workers, the files that they read, the console and the verifier.
 import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { buildConsole } from './build-console.js';
+import { buildVerifier } from './build-verifier.js';
 import { bundle, bundlePackage } from './bundle.js';
 import { copyAssets } from './copy-assets.js';
 import { licencesOf, packagesOf } from './licences.js';
@@ -14,7 +15,7 @@ const workers = ['apps', 'libs'].flatMap((folder) =>
 
 mkdirSync('dist', { recursive: true });
 for (const name of readdirSync('dist'))
-  if (name !== 'console') rmSync(join('dist', name), { recursive: true, force: true });
+  if (name !== 'console' && name !== 'verifier') rmSync(join('dist', name), { recursive: true, force: true });
 // `run` is the command line as a function, which can be called many times in one process.
 const commandLine = { palimpsest: 'apps/cli/src/main.ts', run: 'apps/cli/src/run.ts' };
 const entries = { ...commandLine, ...Object.fromEntries(workers) };
@@ -26,4 +27,4 @@ const included = [
 ];
 writeFileSync('dist/LICENSES.txt', licencesOf(packagesOf(included)));
 chmodSync('dist/palimpsest.js', 0o755);
-await buildConsole();
+await Promise.all([buildConsole(), buildVerifier()]);

@@ -27,6 +27,7 @@ import { defineServe } from './commands/serve.js';
 import { defineShow } from './commands/show.js';
 import { defineTokens } from './commands/tokens.js';
 import { defineUsers } from './commands/users.js';
+import { defineVerifier } from './commands/verifier.js';
 import { defineVerify } from './commands/verify.js';
 import { defineAnchors } from './operations/anchors.js';
 import { defineMonitor } from './operations/monitor.js';
@@ -55,6 +56,7 @@ const COMMANDS = [
   defineProv,
   defineExport,
   defineVerify,
+  defineVerifier,
   defineAsk,
   defineQuery,
   defineQualify,

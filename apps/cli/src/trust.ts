@@ -2,6 +2,7 @@
 
 import { readText } from '@palimpsest/document';
 import { Problem } from '@palimpsest/problem';
+import { restoreLineEnds } from '@palimpsest/tlog';
 import { existsSync } from 'node:fs';
 
 /**
@@ -16,16 +17,12 @@ export const readKeys = (given: readonly string[] = []): Promise<string[]> =>
 export const readCertificates = async (path?: string): Promise<string | undefined> =>
   path === undefined ? undefined : readText(path);
 
-/**
- * Reads a checkpoint from a file or the text itself. Its signature covers line ends, which mail, editors and
- * `$(…)` change, so they are restored.
- */
+/** Reads a checkpoint from a file or the text itself. */
 export async function readCheckpoint(given?: string): Promise<string | undefined> {
   if (given === undefined) return undefined;
   if (!given.includes('\n') && !existsSync(given)) {
     const message = `"${given}" is not a checkpoint's file. Give --since what \`palimpsest checkpoint\` printed.`;
     throw new Problem('not-found', 'no-checkpoint', message);
   }
-  const lines = (given.includes('\n') ? given : await readText(given)).trim().split(/\r\n?|\n/);
-  return lines.map((line) => `${line.trim()}\n`).join('');
+  return restoreLineEnds(given.includes('\n') ? given : await readText(given));
 }

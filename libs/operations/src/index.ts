@@ -9,3 +9,4 @@ export { checkIntegrity, readIntegrity } from './verify/integrity.js';
 export { UPLOAD_LIMITS, UploadVerifier } from './verify/upload-verifier.js';
 export { heapGrowthToVerify, verifyLedger } from './verify/verify-ledger.js';
 export { Witness } from './witness/witness.js';
+export { readOfflineVerifier } from './verify/offline-verifier.js';

@@ -14,6 +14,11 @@ To verify it, with no network or database:
 
     palimpsest verify PACKET.zip --key VERIFIER_KEY
 
+Or, with nothing to install, open verify.html in a browser and drop the zip on
+it. That page also lets you read the packet. "palimpsest verifier" writes it,
+and the ledger's server offers it at /verify.html. Whoever gives it to you,
+look for its SHA-256 in verifier-digests.txt in Palimpsest's own repository.
+
 The zip and this unpacked folder verify alike. Get the key from the ledger's
 owner ("palimpsest key"), by another route than this packet: a forged packet
 would bring a forged key. Saving any file here again, or adding one, makes the

@@ -15,3 +15,11 @@ export function decodeHash(text: string): Buffer | undefined {
 export function decodeCount(text: string): number | undefined {
   return /^(0|[1-9]\d*)$/.test(text) && Number.isSafeInteger(Number(text)) ? Number(text) : undefined;
 }
+
+/** Restores a note that a person passed on. Its signature covers line ends, which mail, editors and `$(…)` change. */
+export const restoreLineEnds = (note: string): string =>
+  note
+    .trim()
+    .split(/\r\n?|\n/)
+    .map((line) => `${line.trim()}\n`)
+    .join('');

@@ -20,7 +20,7 @@ export {
   MAX_WITNESSES,
   parseWitnessKey,
 } from './cosignature.js';
-export { decodeBase64, decodeCount, decodeHash } from './encoding.js';
+export { decodeBase64, decodeCount, decodeHash, restoreLineEnds } from './encoding.js';
 export { followHandovers, type Handover, HANDOVER_PURPOSE, openHandover, signHandover } from './handover.js';
 export { EMPTY_ROOT, HASH_BYTES, leafHash, nodeHash, sha256Hex } from './hash.js';
 export {

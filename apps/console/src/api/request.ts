@@ -36,9 +36,18 @@ export function withQuery(path: string, query: Query): string {
 export const route = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
   String.raw(parts, ...values.map(encodeURIComponent));
 
+type Send = (path: string, init: RequestInit) => Promise<Response>;
+
+let send: Send = (path, init) => fetch(path, init);
+
+/** Sends every request elsewhere than to the server. The offline verifier answers them from a packet. */
+export function answerRequestsWith(other: Send): void {
+  send = other;
+}
+
 export async function request(path: string, init: RequestInit & { headers?: Record<string, string> } = {}) {
   const headers = { 'x-palimpsest-csrf': '1', ...init.headers };
-  const response = await fetch(path, { ...init, headers }).catch(() => {
+  const response = await send(path, { ...init, headers }).catch(() => {
     throw new ApiError(
       0,
       'unreachable',

@@ -8,6 +8,7 @@ import { Loaded, Loading } from '../design/loaded.js';
 import { Page, Tabs } from '../design/page.js';
 import { Notice } from '../design/status.js';
 import { counted } from '../design/words.js';
+import { ExportLink } from '../packets/export-link.js';
 import { ConversationCost } from '../reports/cost.js';
 import { Actions } from './actions.js';
 import { Branch } from './branch.js';
@@ -18,7 +19,14 @@ import { Permissions } from './permissions.js';
 import { Timeline } from './timeline.js';
 import './conversations.css';
 
-const TABS: { path?: string; title: string; Tab: ComponentType<{ conversation: ConversationSummary }> }[] = [
+export interface ConversationTab {
+  /** The first tab has none. */
+  path?: string;
+  title: string;
+  Tab: ComponentType<{ conversation: ConversationSummary }>;
+}
+
+const TABS: ConversationTab[] = [
   { title: 'Timeline', Tab: Timeline },
   { path: 'branch', title: 'Branch', Tab: Branch },
   { path: 'facts', title: 'Facts', Tab: Facts },
@@ -28,13 +36,15 @@ const TABS: { path?: string; title: string; Tab: ComponentType<{ conversation: C
   { path: 'cost', title: 'Cost', Tab: ConversationCost },
 ];
 
-export function ConversationPage() {
+export const ConversationPage = () => <Conversation views={TABS} />;
+
+export function Conversation({ views }: { views: ConversationTab[] }) {
   const { id, tab } = useParams<{ id: string; tab?: string }>();
   const summary = useRead<ConversationSummary>(route`/v1/conversations/${id}`);
   const base = route`/conversations/${id}`;
-  const Tab = TABS.find(({ path }) => path === tab)?.Tab ?? Timeline;
+  const { Tab } = views.find(({ path }) => path === tab) ?? views[0]!;
   const tabs = Object.fromEntries(
-    TABS.filter(({ path }) => path !== 'permissions' || summary.data?.source === 'managed-agents').map(
+    views.filter(({ path }) => path !== 'permissions' || summary.data?.source === 'managed-agents').map(
       ({ path, title }) => [title, path ? `${base}/${path}` : base],
     ),
   );
@@ -46,9 +56,7 @@ export function ConversationPage() {
           within={{ href: '/conversations', name: 'Cases' }}
           lead={<About {...conversation} />}
           actions={
-            <Link className="button" href={withQuery('/export', { conversation: conversation.id })}>
-              Export…
-            </Link>
+            <ExportLink conversation={conversation.id} />
           }
         >
           {conversation.erased && (

@@ -2,6 +2,7 @@ import type { ConversationSummary } from '@palimpsest/gate';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { ConversationsDto } from '../../../server/src/conversations/replies.dto.js';
+import { useInPacket } from '../api/in-packet.js';
 import { useSeveralScopes } from '../api/me.js';
 import { usePages } from '../api/reads.js';
 import { route, withQuery } from '../api/request.js';
@@ -19,7 +20,9 @@ export function ConversationsPage() {
   const list = usePages<ConversationsDto>(
     q ? withQuery('/v1/review/search', { q, limit: 50 }) : withQuery('/v1/conversations', { limit: 50 }),
   );
-  const empty = q ? (
+  const empty = useInPacket() ? (
+    <Empty title={q ? `Nothing in this packet matches “${q}”` : 'This packet holds no conversation'} />
+  ) : q ? (
     <Empty title={`Nothing matches “${q}”`}>Check the case number. You see only your own scopes.</Empty>
   ) : (
     <Empty title="No conversations yet">They appear here once an app records or imports one.</Empty>
@@ -41,6 +44,7 @@ export function ConversationsPage() {
 
 export function Conversations({ rows, empty }: { rows: ConversationSummary[]; empty?: ReactNode }) {
   const showsScope = useSeveralScopes();
+  const none = useInPacket() ? 'None, or withheld' : 'None';
   return (
     <Table
       name="Conversations"
@@ -49,7 +53,7 @@ export function Conversations({ rows, empty }: { rows: ConversationSummary[]; em
       numeric={['Messages']}
       columns={{
         Case: ({ subjects, erased }) =>
-          erased ? <Badge>Erased</Badge> : subjects.join(', ') || <span className="quiet">None</span>,
+          erased ? <Badge>Erased</Badge> : subjects.join(', ') || <span className="quiet">{none}</span>,
         Conversation: (row) => (
           <Lines below={SOURCES[row.source] + (row.relation ? `, ${row.relation}` : '')}>
             <Link href={route`/conversations/${row.id}`}>{conversationName(row)}</Link>

@@ -37,12 +37,14 @@ interface MessageProps {
   isTyped: boolean;
   /** A link led to this message. */
   isCited?: boolean;
+  /** Stands above the content. */
+  when?: ReactNode;
 }
 
 const reveal = (item: HTMLLIElement | null) => item?.scrollIntoView({ block: 'center' });
 
 /** Shows a turn as inert text: no markup is read, and nothing that it names is fetched. */
-export function Message({ message, pins, isTyped, isCited }: MessageProps) {
+export function Message({ message, pins, isTyped, isCited, when }: MessageProps) {
   const [isExact, setExact] = useState(false);
   const { role } = message.value;
   const blocks = rawBlocksOf(message);
@@ -61,6 +63,7 @@ export function Message({ message, pins, isTyped, isCited }: MessageProps) {
         </button>
       </div>
       <div className="stack">
+        {when}
         {pins && (
           <p>
             <Badge tone="attention">Pins of a repaired summary</Badge>{' '}

@@ -1,9 +1,13 @@
 import { createContext, use } from 'react';
+import { useInPacket } from '../api/in-packet.js';
 
 /** Whether the record on screen was erased. The ledger withholds nothing from its own console. */
 export const ErasedContext = createContext(false);
 
-/** Returns the word for absent content. Content that has no tombstone is missing, which is a fault. */
-export const useAbsence = (): string => (use(ErasedContext) ? 'Erased' : 'Missing');
+/** Returns the word for absent content. With no tombstone, a packet has withheld it, and a ledger has lost it. */
+export function useAbsence(): string {
+  const otherwise = useInPacket() ? 'Withheld' : 'Missing';
+  return use(ErasedContext) ? 'Erased' : otherwise;
+}
 
 export const Absent = () => <span className="quiet">{useAbsence()}</span>;

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useInPacket } from '../api/in-packet.js';
 import { ApiError } from '../api/request.js';
 import { Notice } from './status.js';
 import { Time } from './time.js';
@@ -13,6 +14,8 @@ const isErased = (error: Error | null): boolean =>
   error instanceof ApiError && error.code === 'content-erased';
 
 export function Failure({ error, retry }: { error: Error; retry?: () => unknown }) {
+  // A packet never changes, so there is nothing to try again, and it has no roles or scopes to blame.
+  if (useInPacket()) return <Notice tone="attention">{error.message}</Notice>;
   if (isErased(error))
     return (
       <Notice title="This content was erased">Its tombstone is among the erasures, under Retention.</Notice>

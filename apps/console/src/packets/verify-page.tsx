@@ -3,12 +3,11 @@ import { useState } from 'react';
 import { request, withQuery } from '../api/request.js';
 import { Field, useCommand } from '../design/form.js';
 import { Failure } from '../design/loaded.js';
-import { Details, Page } from '../design/page.js';
+import { Page } from '../design/page.js';
 import { Notice } from '../design/status.js';
-import { Time } from '../design/time.js';
-import { counted, number } from '../design/words.js';
-import { CheckResult } from '../trail/integrity-page.js';
-import './packets.css';
+import { counted } from '../design/words.js';
+import { DropZone } from './drop-zone.js';
+import { PacketResult } from './packet-result.js';
 
 interface Check {
   file: File;
@@ -26,14 +25,18 @@ export function VerifyPage() {
   const { mutate, data, error, isPending, variables } = useCommand(verify);
   const [typed, setTyped] = useState('');
   const key = typed.trim();
-  const [isOver, setOver] = useState(false);
-  const check = (file?: File) => file && mutate({ file, key });
+  const check = (file: File) => mutate({ file, key });
   // A result holds only for the key that it was checked with.
   const isOutdated = variables !== undefined && variables.key !== key;
   return (
     <Page
       title="Verify a packet"
       lead="Every hash, proof and signature is recomputed from the file's own bytes."
+      actions={
+        <a className="button" href="/verify.html" download>
+          Download the offline verifier
+        </a>
+      }
     >
       <Field
         label="Key to trust"
@@ -42,30 +45,11 @@ export function VerifyPage() {
         onChange={({ target }) => setTyped(target.value)}
         spellCheck={false}
       />
-      <label
-        className={isOver ? 'drop over' : 'drop'}
-        onDragOver={(event) => {
-          event.preventDefault();
-          setOver(true);
-        }}
-        onDragLeave={() => setOver(false)}
-        onDrop={(event) => {
-          event.preventDefault();
-          setOver(false);
-          check(event.dataTransfer.files[0]);
-        }}
-      >
-        <strong>Drop a packet here</strong> or choose its zip file
-        <input
-          className="unseen"
-          type="file"
-          accept=".zip"
-          onChange={({ target }) => {
-            check(target.files?.[0]);
-            target.value = '';
-          }}
-        />
-      </label>
+      <DropZone onFile={check} />
+      <p className="quiet">
+        This page takes the server's word for the result. The offline verifier is one file that checks a packet in
+        any browser, with no server. Compare its SHA-256 with the published one before you rely on it.
+      </p>
       {isPending && <Notice>Verifying {variables.file.name}…</Notice>}
       {isOutdated && !isPending && (
         <Notice tone="attention" title={`${variables.file.name} has not been checked with this key`}>
@@ -81,7 +65,7 @@ export function VerifyPage() {
 }
 
 function Report({ report, file, keyGiven }: { report: PacketVerification; file: File; keyGiven: boolean }) {
-  const { trusted, ok, findings, counts, packet, ledger, gaps = [] } = report;
+  const { trusted, ok, findings } = report;
   return (
     <>
       {trusted ? (
@@ -97,37 +81,7 @@ function Report({ report, file, keyGiven }: { report: PacketVerification; file: 
           {!ok && `${counted(findings.length, 'finding')}. Do not rely on it.`}
         </Notice>
       )}
-      {gaps.length > 0 && (
-        <Notice tone="attention" title={`Its record has ${counted(gaps.length, 'gap')}`}>
-          Its report lists them under “Gaps in the record”.
-        </Notice>
-      )}
-      {report.notices?.map(({ message }) => (
-        <Notice key={message} tone="attention">
-          {message}
-        </Notice>
-      ))}
-      {ok && (
-        <div className="card">
-          <Details
-            of={{
-              Exported: packet && <Time at={packet.exportedAt} />,
-              Scope: packet?.scope,
-              Events: number(counts.events),
-              Content: `${number(counts.withheld)} withheld, ${number(counts.erased)} erased, ${number(counts.missing)} missing`,
-              Ledger: ledger && <code>{ledger.origin}</code>,
-              Marks: [
-                ledger?.sample && 'Sample data',
-                ledger?.development && 'Development ledger',
-                packet?.redacted && 'Redacted',
-              ]
-                .filter(Boolean)
-                .join(', '),
-            }}
-          />
-        </div>
-      )}
-      <CheckResult {...report} />
+      <PacketResult {...report} />
     </>
   );
 }

@@ -1,7 +1,8 @@
 import type { ConversationSummary } from '@palimpsest/gate';
 import { type Format, FORMATS } from '@palimpsest/provenance';
 import { useMemo, useState } from 'react';
-import { Link, useSearchParams } from 'wouter';
+import { Link, useLocation, useSearchParams } from 'wouter';
+import { useInPacket } from '../api/in-packet.js';
 import { useRead } from '../api/reads.js';
 import { request, route, save, withQuery } from '../api/request.js';
 import { FormButton } from '../design/dialog.js';
@@ -34,6 +35,8 @@ export default function Provenance({ conversation }: { conversation: Conversatio
   const reading = useRead<ProvJson>(path('json'));
   const graph = useMemo(() => reading.data && graphOf(reading.data), [reading.data]);
   const { node } = useFilters();
+  const [here] = useLocation();
+  const isInPacket = useInPacket();
   const hasSteps = graph !== undefined && stepsIn(graph).length > 0;
 
   async function download(values: Values): Promise<void> {
@@ -47,7 +50,7 @@ export default function Provenance({ conversation }: { conversation: Conversatio
       actions={
         <>
           {node && (
-            <Link className="button" href={location.pathname}>
+            <Link className="button" href={here}>
               Timeline
             </Link>
           )}
@@ -56,14 +59,14 @@ export default function Provenance({ conversation }: { conversation: Conversatio
               {node ? 'Overview' : 'Show as a graph'}
             </Link>
           )}
-          <FormButton
+          {!isInPacket && <FormButton
             name="Download…"
             title="Download the W3C PROV graph"
             submit="Download"
             onSubmit={download}
           >
             <Select label="Format" name="format" options={FORMAT_NAMES} />
-          </FormButton>
+          </FormButton>}
         </>
       }
     >

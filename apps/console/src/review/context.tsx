@@ -2,6 +2,7 @@
 import { FINDING_GROUPS } from '@palimpsest/reporting';
 import type { Attempt, Dossier } from '@palimpsest/runtime';
 import { Link } from 'wouter';
+import { useInPacket } from '../api/in-packet.js';
 import { route } from '../api/request.js';
 import { Findings } from '../conversations/findings.js';
 import { Turn } from '../conversations/turn.js';
@@ -26,6 +27,8 @@ export function ScreenFindings({
   }));
   const clear = groups.filter(({ found }) => found.length === 0).map(({ title }) => title.toLowerCase());
   const counts = screen?.counts;
+  // Only the server can screen a summary again.
+  const mayListAll = !useInPacket();
   return (
     <Section
       title="What a comparison of the texts found"
@@ -60,7 +63,7 @@ export function ScreenFindings({
             Numbers, codes and similar values that the summary leaves out: {counts.absent} of {counts.values}.
           </p>
         )}
-        {counts && counts.unlisted > 0 && (
+        {counts && counts.unlisted > 0 && mayListAll && (
           <LostValues
             conversation={dossier.conversation.id}
             revision={screen.revision}

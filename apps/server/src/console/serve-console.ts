@@ -1,4 +1,5 @@
 import fastifyStatic from '@fastify/static';
+import { readOfflineVerifier } from '@palimpsest/operations';
 import { Problem } from '@palimpsest/problem';
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { readFile } from 'node:fs/promises';
@@ -48,6 +49,13 @@ export function serveConsole(fastify: FastifyInstance, folder = BUILT): void {
     maxAge: '1y',
   });
   fastify.get('/', (_request, reply) => sendPage(reply));
+  // It is saved and not opened, since it is meant to run from the inspector's own disk. It holds nothing of the ledger.
+  fastify.get('/verify.html', async (_request, reply) =>
+    reply
+      .header('content-disposition', 'attachment; filename="verify.html"')
+      .type('text/html; charset=utf-8')
+      .send((await readOfflineVerifier()).page),
+  );
   fastify.get('/*', ({ url, headers }, reply) =>
     headers.accept?.includes('text/html') && !NOT_A_PAGE.test(url) ? sendPage(reply) : reply.callNotFound(),
   );

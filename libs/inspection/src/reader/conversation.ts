@@ -32,6 +32,10 @@ export class PacketConversation {
     this.#envelopes = events.envelopes(stream);
   }
 
+  get isErased(): boolean {
+    return this.#envelopes.some(({ type }) => type === 'bodies.erased');
+  }
+
   async summary(): Promise<ConversationSummary> {
     const { records } = this.events;
     const row = await conversationRowOf(this.#envelopes);
@@ -45,7 +49,7 @@ export class PacketConversation {
       name: (await records.body<'conversation.started'>(this.stream, 0)).name ?? null,
       title: title ?? null,
       subjects: names.flatMap(({ name }) => name ?? []),
-      erased: (await this.#state()).erased === true,
+      erased: this.isErased,
       startedAt,
       updatedAt,
     };
