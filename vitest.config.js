@@ -22,8 +22,14 @@ const specs = ['apps', 'libs', 'test'].flatMap((folder) =>
     .map((file) => `${folder}/${file.replaceAll('\\', '/')}`)
     .filter((file) => file.endsWith('.spec.ts') && !file.includes('/node_modules/')),
 );
-const mocksModules = (file) =>
-  /\bvi\.(mock|doMock)\(/.test(readFileSync(new URL(file, import.meta.url), 'utf8'));
+const holds = (pattern) => (file) => pattern.test(readFileSync(new URL(file, import.meta.url), 'utf8'));
+const mocksModules = holds(/\bvi\.(mock|doMock)\(/);
+const runsInBrowser = holds(/^\/\/ .*test\/support\/verify-in-both\.ts/);
+
+const verifyInBoth = {
+  find: /^\.\/verify-packet\.js$/,
+  replacement: fileURLToPath(new URL('test/support/verify-in-both.ts', import.meta.url)),
+};
 
 /** Names the project that runs a file. */
 function projectOf(file) {
@@ -54,6 +60,13 @@ export default defineConfig(({ mode }) => {
   const mixed = [project('main', { tagsFilter }), project('mocking', { tagsFilter, isolate: true })];
   const whollySlow = [
     project('slow'),
+    {
+      ...project('browser', {
+        include: specs.filter(runsInBrowser),
+        setupFiles: ['test/support/reset-globals.ts', 'test/support/verify-in-both.setup.ts'],
+      }),
+      resolve: { alias: [...compiling.resolve.alias, verifyInBoth] },
+    },
     // Packing builds `dist` again, so these wait until the other tests have ended.
     project('install', { sequence: { groupOrder: 1 }, testTimeout: 1_200_000, hookTimeout: 600_000 }),
   ];

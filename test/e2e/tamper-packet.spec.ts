@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 import { createAccount } from '@palimpsest/identity';
 import { openWorkspace } from '@palimpsest/operations';
 import { verifyPacket } from '@palimpsest/packet';

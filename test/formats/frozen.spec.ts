@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 import { readBranch } from '@palimpsest/gate';
 import { importPaths } from '@palimpsest/ingest';
 import { stringify } from '@palimpsest/json';

@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 /**
  * The Python verifier's command, from its installed wheel.
  * @module-tag slow

@@ -1,5 +1,5 @@
-// The project `browser` runs the specs that damage packets with this file in the place of verify-packet.ts. So
-// each packet that they check is also dropped on verify.html, from file:// with no network, which must say the same.
+// The project `browser` runs each spec whose first line names this file, with this file in the place of
+// verify-packet.ts. Each packet is then also dropped on verify.html, from file:// with no network, which must say the same.
 import { statSync } from 'node:fs';
 import { expect } from 'vitest';
 import { verifyPacket as verifyInNode } from '../../libs/packet/src/verify-packet.ts';
@@ -7,6 +7,9 @@ import { launchChromium } from './chromium.js';
 import { VERIFIER_URL, verifyInPage } from './verifier-page.js';
 
 const VERDICTS = ['FAILED', 'CONSISTENT, SIGNER NOT CHECKED', 'VERIFIED'];
+
+/** Later releases of V8 add a line and a column to what they say of broken JSON. */
+const inAnyV8 = (value) => JSON.parse(JSON.stringify(value).replace(/(?<=position \d+) \(line \d+ column \d+\)/g, ''));
 
 let opened;
 export let compared = 0;
@@ -33,11 +36,11 @@ export async function verifyPacket(source, options = {}) {
     expect(shown).toEqual({ refusal: error.message });
     throw error;
   });
-  expect(shown).toEqual({
+  expect(inAnyV8(shown)).toEqual(inAnyV8({
     verdict: VERDICTS[result.ok + result.trusted],
     findings: result.findings.map(({ code, message }) => message + code),
     mayRead: result.ok,
-    result: JSON.parse(JSON.stringify(result)),
-  });
+    result,
+  }));
   return result;
 }

@@ -8,8 +8,8 @@ const PHONE = { width: 375, height: 700 };
 const PICTURES = process.env.PALIMPSEST_TEST_PICTURES;
 
 /** Whatever is wrong with a screen once it has loaded: a failure, a finding of axe, or sideways scrolling. */
-export async function faultsOf(page, path, text) {
-  await page.goto(path);
+export async function faultsOf(page, path, text, base = '') {
+  await page.goto(base + path);
   await page.getByRole('main').getByText(text).filter({ visible: true }).first().waitFor();
   await page.waitForFunction(() => !document.querySelector('.loading'));
   // A page may be about a failure, as a report card is, and then its alert is the text that was awaited.
@@ -19,7 +19,7 @@ export async function faultsOf(page, path, text) {
     await page.setViewportSize(size);
     if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
       faults.push(`Wider than ${size.width}`);
-    const name = `${size.width}${path.replace(/\W+/g, '-')}.png`;
+    const name = `${size.width}${base && '-verifier'}${path.replace(/\W+/g, '-')}.png`;
     if (PICTURES) await page.screenshot({ path: join(PICTURES, name), fullPage: true });
   }
   return faults.map((fault) => `${path}: ${fault}`);

@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 import { TimestampChecker } from '@palimpsest/packet';
 import { openAuthority, operator, takeTimestamp, takeTimestampIfDue } from '@palimpsest/runtime';
 import { parseCheckpoint } from '@palimpsest/tlog';

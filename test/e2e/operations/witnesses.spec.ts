@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 /** @module-tag slow */
 import { databaseOf } from '@palimpsest/database';
 import { rotateKey } from '@palimpsest/ledger';

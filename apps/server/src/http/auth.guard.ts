@@ -17,8 +17,8 @@ const BAD_TOKENS_PER_MINUTE = 60;
 const BAD_PASSWORDS_PER_MINUTE = 20;
 const OPEN_BODY_BYTES = 16 * 1024;
 const PRESUMED_BODY_BYTES = 256 * 1024;
-/** The console and the OpenAPI pages are the only routes that no controller declares. */
-const PUBLIC_PAGES = /^\/(\*?$|assets\/|docs($|[/-]))/;
+/** The console, the offline verifier and the OpenAPI pages are the only routes that no controller declares. */
+const PUBLIC_PAGES = /^\/(\*?$|assets\/|verify\.html$|docs($|[/-]))/;
 
 declare module 'fastify' {
   interface FastifyRequest {

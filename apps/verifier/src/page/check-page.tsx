@@ -7,7 +7,7 @@ import { Notice, type Tone } from '../../../console/src/design/status.js';
 import { counted } from '../../../console/src/design/words.js';
 import { DropZone } from '../../../console/src/packets/drop-zone.js';
 import { PacketResult } from '../../../console/src/packets/packet-result.js';
-import { TrustFields } from './trust-fields.js';
+import { TrustFields, trustIn } from './trust-fields.js';
 import type { Check, Checking } from './use-check.js';
 
 /** Returns the verdict in the words of `palimpsest verify`. */
@@ -44,7 +44,7 @@ export function CheckPage({ typed, setTyped, check, isOutdated, start }: Checkin
 
 const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: 'nearest' });
 
-function Outcome({ file, progress, result, error }: Check) {
+function Outcome({ file, typed, progress, result, error }: Check) {
   if (error)
     return (
       <div ref={reveal}>
@@ -68,6 +68,7 @@ function Outcome({ file, progress, result, error }: Check) {
           <p>
             <bdi>{file.name}</bdi> {meaning}
           </p>
+          {result.ok && trustIn(typed).since && <p>Its log extends the checkpoint that you gave.</p>}
         </Notice>
         <div className="actions">
           {result.ok && (

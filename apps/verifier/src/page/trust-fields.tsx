@@ -11,7 +11,7 @@ const MAX_FILE_BYTES = 4 * 1024 ** 2;
 const FIELDS: Record<Exclude<keyof Trust, 'quorum'>, { label: string; hint: string }> = {
   key: {
     label: "The ledger's key",
-    hint: "Get it from the ledger's owner, by another route than the packet. Without it, nothing shows who made the packet.",
+    hint: "Get it from the ledger's owner, by another route than the packet. Without it, nothing shows who made the packet (--key).",
   },
   since: {
     label: 'An earlier checkpoint',
