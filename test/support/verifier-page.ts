@@ -9,10 +9,11 @@ export const TRUST_LABELS = {
   tsaCa: "A timestamp authority's certificates",
   witnesses: "Witnesses' keys",
   quorum: 'Quorum',
+  passkeys: "Signers' passkey fingerprints",
 };
 
 /** Runs in the page. It types, drops the file, waits, and takes what "Save this result" would save. */
-async function dropAndWait({ zip, fields }) {
+async function dropAndWait({ zip, fields, onlyPasskeys }) {
   const until = (find) =>
     new Promise((resolve) => {
       const look = () => find() && (watcher.disconnect(), resolve(find()));
@@ -28,6 +29,9 @@ async function dropAndWait({ zip, fields }) {
     control.dispatchEvent(new Event('input', { bubbles: true }));
     await null;
   }
+  const { control: box } = withText('label', 'Only these passkeys');
+  if (box.checked !== onlyPasskeys) box.click();
+  await null;
   const name = `${crypto.randomUUID()}.zip`;
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([Uint8Array.fromBase64(zip)], name));
@@ -42,7 +46,7 @@ async function dropAndWait({ zip, fields }) {
   withText('button', 'Save this result').click();
   return {
     verdict: notice.firstChild.textContent,
-    findings: [...document.querySelectorAll('table tbody tr')].map(({ cells }) => cells[0].textContent),
+    findings: [...(withText('section h2', 'Findings')?.closest('section').querySelectorAll('tbody tr') ?? [])].map(({ cells }) => cells[0].textContent),
     mayRead: !!withText('a', 'Read the packet'),
     result: JSON.parse(await (await saved).text()),
   };
@@ -52,7 +56,7 @@ async function dropAndWait({ zip, fields }) {
 export function verifyInPage(page, source, trust = {}) {
   const zip = (typeof source === 'string' ? readFileSync(source) : Buffer.from(source)).toString('base64');
   const fields = Object.fromEntries(
-    Object.entries(TRUST_LABELS).map(([name, label]) => [label, String(trust[name] ?? '')]),
+    Object.entries(TRUST_LABELS).map(([name, label]) => [label, [trust[name] ?? []].flat().join('\n')]),
   );
-  return page.evaluate(dropAndWait, { zip, fields });
+  return page.evaluate(dropAndWait, { zip, fields, onlyPasskeys: !!trust.onlyPasskeys });
 }

@@ -1,13 +1,14 @@
 import type { PacketVerification } from '@palimpsest/packet';
-import { Details } from '../design/page.js';
+import { Details, Section } from '../design/page.js';
 import { Notice } from '../design/status.js';
+import { Lines, LongTable } from '../design/table.js';
 import { Time } from '../design/time.js';
-import { counted, number } from '../design/words.js';
+import { counted, label, number, words } from '../design/words.js';
 import { CheckResult } from '../trail/integrity-page.js';
 
 /** Shows all that a packet's verification says, below its verdict. */
 export function PacketResult(report: PacketVerification) {
-  const { ok, counts, packet, ledger, notices, witnessed, gaps = [] } = report;
+  const { ok, counts, packet, ledger, notices, witnessed, gaps = [], signatures = [] } = report;
   const stamp = report.timestamps?.at(-1);
   return (
     <>
@@ -50,6 +51,26 @@ export function PacketResult(report: PacketVerification) {
             }}
           />
         </div>
+      )}
+      {signatures.length > 0 && (
+        <Section title="People's signatures">
+          <LongTable
+            name="People's signatures"
+            rows={signatures}
+            columns={{
+              Event: ({ position }) => position,
+              Signature: ({ meaning, name, signer, role }) => `${label(meaning)} by ${name ?? signer}, ${words(role)}`,
+              'Made with': ({ passkey, trusted }) =>
+                passkey ? (
+                  <Lines below={passkey.fingerprint}>
+                    {trusted ? 'A passkey whose fingerprint you gave' : 'A passkey that you did not give'}
+                  </Lines>
+                ) : (
+                  "No passkey: it is the ledger's word"
+                ),
+            }}
+          />
+        </Section>
       )}
       <CheckResult {...report} />
     </>

@@ -8,7 +8,7 @@ export type Typed = Partial<Record<keyof Trust, string>>;
 const MAX_FILE_BYTES = 4 * 1024 ** 2;
 
 /** Typed on `Trust`, so that whatever `verify` comes to take does not compile until it has a field here. */
-const FIELDS: Record<Exclude<keyof Trust, 'quorum'>, { label: string; hint: string }> = {
+const FIELDS: Record<Exclude<keyof Trust, 'quorum' | 'onlyPasskeys'>, { label: string; hint: string }> = {
   key: {
     label: "The ledger's key",
     hint: "Get it from the ledger's owner, by another route than the packet. Without it, nothing shows who made the packet (--key).",
@@ -25,13 +25,17 @@ const FIELDS: Record<Exclude<keyof Trust, 'quorum'>, { label: string; hint: stri
     label: "Witnesses' keys",
     hint: 'One on each line. They must have cosigned the export (--witness).',
   },
+  passkeys: {
+    label: "Signers' passkey fingerprints",
+    hint: "One on each line, each from its holder. Every signature in a holder's name must be made with one (--passkey).",
+  },
 };
 
 /** Returns the options of `verify`. A field that is left empty is an option that is not given. */
 export function trustIn(typed: Typed): Trust {
   const given = Object.entries(typed).flatMap(([name, text]) => (text.trim() ? [[name, text.trim()]] : []));
-  const { quorum, ...rest } = Object.fromEntries(given.sort()) as Typed;
-  return { ...rest, quorum: quorum ? Number(quorum) : undefined };
+  const { quorum, passkeys, onlyPasskeys, ...rest } = Object.fromEntries(given.sort()) as Typed;
+  return { ...rest, quorum: quorum ? Number(quorum) : undefined, passkeys: passkeys?.split(/\s*\n\s*/), onlyPasskeys: !!onlyPasskeys };
 }
 
 interface Props {
@@ -90,16 +94,15 @@ function TrustField({ name, typed, onChange }: Props & { name: keyof typeof FIEL
 export function TrustFields(props: Props) {
   const { key: _key, ...others } = props.typed;
   const [startsOpen] = useState(Object.values(others).some(Boolean));
-  const names = (Object.keys(FIELDS) as (keyof typeof FIELDS)[]).filter((name) => name !== 'key');
   return (
     <>
       <TrustField name="key" {...props} />
       <details className="card" open={startsOpen}>
         <summary>More to check it against</summary>
         <div className="stack">
-          {names.map((name) => (
-            <TrustField key={name} name={name} {...props} />
-          ))}
+          <TrustField name="since" {...props} />
+          <TrustField name="tsaCa" {...props} />
+          <TrustField name="witnesses" {...props} />
           <Field
             label="Quorum"
             hint="How many of the witnesses must have cosigned. By default all must (--quorum)."
@@ -107,6 +110,15 @@ export function TrustFields(props: Props) {
             value={props.typed.quorum ?? ''}
             onChange={({ target: { value: quorum } }) => props.onChange((now) => ({ ...now, quorum }))}
           />
+          <TrustField name="passkeys" {...props} />
+          <label className="check">
+            <input
+              type="checkbox"
+              checked={!!props.typed.onlyPasskeys}
+              onChange={({ target: { checked } }) => props.onChange((now) => ({ ...now, onlyPasskeys: checked ? 'yes' : '' }))}
+            />{' '}
+            Only these passkeys may have signed, whoever is named
+          </label>
         </div>
       </details>
     </>
