@@ -68,6 +68,7 @@ export {
   readTimelinePage,
   type Timeline,
   type TimelineEntry,
+  timelineOf,
 } from './conversations/timeline.js';
 export { type ActionInput, recordAction } from './recording/actions.js';
 export { type EvidenceInput, recordEvidence, rehydrateEvidence } from './recording/evidence.js';

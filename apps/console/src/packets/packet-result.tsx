@@ -1,3 +1,4 @@
+import { whoseSignature } from '@palimpsest/domain';
 import type { PacketVerification } from '@palimpsest/packet';
 import { Details, Section } from '../design/page.js';
 import { Notice } from '../design/status.js';
@@ -60,14 +61,11 @@ export function PacketResult(report: PacketVerification) {
             columns={{
               Event: ({ position }) => position,
               Signature: ({ meaning, name, signer, role }) => `${label(meaning)} by ${name ?? signer}, ${words(role)}`,
-              'Made with': ({ passkey, trusted }) =>
-                passkey ? (
-                  <Lines below={passkey.fingerprint}>
-                    {trusted ? 'A passkey whose fingerprint you gave' : 'A passkey that you did not give'}
-                  </Lines>
-                ) : (
-                  "No passkey: it is the ledger's word"
-                ),
+              Whose: (signature) => (
+                <Lines below={signature.passkey && (signature.trusted ? 'You gave this fingerprint.' : 'You did not give this fingerprint.')}>
+                  {whoseSignature(signature)}
+                </Lines>
+              ),
             }}
           />
         </Section>
