@@ -39,12 +39,12 @@ function projectOf(file) {
   return mocksModules(file) ? 'mocking' : 'main';
 }
 
-const project = (name, options) => ({
+const project = (name, options, isElsewhere = () => false) => ({
   ...compiling,
   plugins: [reportSkips],
   test: {
     name,
-    include: specs.filter((file) => projectOf(file) === name),
+    include: specs.filter((file) => projectOf(file) === name && !isElsewhere(file)),
     tags: [{ name: 'slow', description: 'Left out of `npm test`.' }],
     setupFiles: 'test/support/reset-globals.ts',
     // Files share their process's modules, since loading those anew takes longer than most files' tests.
@@ -57,9 +57,10 @@ const project = (name, options) => ({
 
 export default defineConfig(({ mode }) => {
   const tagsFilter = { quick: ['!slow'], slow: ['slow'] }[mode];
-  const mixed = [project('main', { tagsFilter }), project('mocking', { tagsFilter, isolate: true })];
+  const inBrowser = (file) => mode !== 'quick' && runsInBrowser(file);
+  const mixed = [project('main', { tagsFilter }, inBrowser), project('mocking', { tagsFilter, isolate: true })];
   const whollySlow = [
-    project('slow'),
+    project('slow', {}, inBrowser),
     {
       ...project('browser', {
         include: specs.filter(runsInBrowser),

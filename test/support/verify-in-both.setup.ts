@@ -1,11 +1,8 @@
-import { afterAll, beforeEach, expect } from 'vitest';
-import { hasChromium } from './chromium.js';
-import { closeBrowser, compared } from './verify-in-both.js';
+import * as packet from '@palimpsest/packet';
+import { afterAll, expect } from 'vitest';
+import { closeBrowser, verifyPacket } from './verify-in-both.js';
 
-beforeEach(({ skip }) => skip(!hasChromium, 'Chromium is not installed'));
+// If the library's files were renamed, the specs would otherwise pass without the page.
+expect(packet.verifyPacket).toBe(verifyPacket);
 
-afterAll(async () => {
-  const count = compared;
-  await closeBrowser();
-  if (hasChromium) expect(count, 'packets that were dropped on verify.html').toBeGreaterThan(0);
-});
+afterAll(closeBrowser);

@@ -49,7 +49,7 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
       [/^intake/, 'What happened'],
       ['Facts', 'Corrected from'],
       ['Branch', 'Summary, in place of the earlier turns'],
-      ['Actions', 'Recorded by an app'],
+      ['Actions', 'submit_report'],
       ['Provenance', 'Gave:'],
       ['Show as a graph', 'Round: records'],
       ['Transcript', 'Calls'],
@@ -67,9 +67,12 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
     }
     expect(faults).toEqual([]);
 
+    await follow(page, 'Questions');
+    await follow(page, 'Show all attempts');
+    await follow(page, /^Event/);
+    await shows(page, 'Envelope');
     await page.goBack();
-    await page.goBack();
-    await follow(page, 'Compaction');
+    await follow(page.getByRole('table'), 'Compaction');
     await page.getByText('Configuration and request').click();
     await follow(page, /, version 1$/);
     await shows(page, 'Electronic signature');
