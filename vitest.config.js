@@ -58,7 +58,10 @@ const project = (name, options, isElsewhere = () => false) => ({
 export default defineConfig(({ mode }) => {
   const tagsFilter = { quick: ['!slow'], slow: ['slow'] }[mode];
   const inBrowser = (file) => mode !== 'quick' && runsInBrowser(file);
-  const mixed = [project('main', { tagsFilter }, inBrowser), project('mocking', { tagsFilter, isolate: true })];
+  const mixed = [
+    project('main', { tagsFilter }, inBrowser),
+    project('mocking', { tagsFilter, isolate: true }),
+  ];
   const whollySlow = [
     project('slow', {}, inBrowser),
     {

@@ -13,7 +13,8 @@ export const VERIFIER = `${FOLDER}/verify.html`;
 const SCRIPTS = ['build-console', 'build-verifier', 'bundle-verifier-worker', 'licences'];
 const SETTINGS = [CONFIG, 'tsconfig.json', ...SCRIPTS.map((name) => `scripts/${name}.js`)];
 
-const licencesIn = ({ moduleIds }) => packagesOf(moduleIds.map((id) => id.replace('\0', ''))).map((folder) => licencesOf([folder]));
+const licencesIn = ({ moduleIds }) =>
+  packagesOf(moduleIds.map((id) => id.replace('\0', ''))).map((folder) => licencesOf([folder]));
 
 async function buildPage(noteInput) {
   const { output } = await buildWithVite({
@@ -50,7 +51,8 @@ const asData = (id, text) =>
 
 function htmlOf(page, worker) {
   const { script, style } = page;
-  if (/<\/(script|style)|<!--/i.test(script + style)) throw new Error("The verifier's code would end its own element.");
+  if (/<\/(script|style)|<!--/i.test(script + style))
+    throw new Error("The verifier's code would end its own element.");
   const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
   // A worker that is made from a blob inherits this policy.
   const policy = [

@@ -28,7 +28,8 @@ const STAND_INS = {
 const NEVER_RUN = /yauzl.+ > fs$|open-archive\.ts > (node:fs|\.\/open-folder)|> \.\/formats\/rdfxml/;
 
 /** The server's packages. Files that the worker takes a function from may import them, so they are not even read. */
-const SERVER_ONLY = /^(ajv|better-sqlite3|env-paths|fontkit|kysely|oxigraph|pdfkit|pg|yaml|yazl|@kurrent|@traqula)\b/;
+const SERVER_ONLY =
+  /^(ajv|better-sqlite3|env-paths|fontkit|kysely|oxigraph|pdfkit|pg|yaml|yazl|@kurrent|@traqula)\b/;
 
 const NODE_IMPORT = /^import \{([^}]+)\} from 'node:([\w/]+)';/gm;
 
@@ -47,7 +48,10 @@ function partLacking(statement, names, module) {
   const each = names.split(',').map((name) => name.trim());
   return each
     .filter((name) => name && !name.startsWith('type '))
-    .map((name) => `import { ${name} } from '${offered.includes(name.split(' ')[0]) ? '' : `lacking:${name} of `}node:${module}';`)
+    .map(
+      (name) =>
+        `import { ${name} } from '${offered.includes(name.split(' ')[0]) ? '' : `lacking:${name} of `}node:${module}';`,
+    )
     .join('');
 }
 
@@ -89,5 +93,7 @@ export async function bundleWorker(plugins) {
   // An import with no stand-in would otherwise fail only in an inspector's browser.
   const [chunk] = output;
   if (chunk.imports.length === 0) return chunk;
-  throw new Error(`The verifier reaches what no browser has: ${chunk.imports.join(', ')}. See apps/verifier/src/platform.`);
+  throw new Error(
+    `The verifier reaches what no browser has: ${chunk.imports.join(', ')}. See apps/verifier/src/platform.`,
+  );
 }

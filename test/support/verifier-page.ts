@@ -46,7 +46,9 @@ async function dropAndWait({ zip, fields, onlyPasskeys }) {
   withText('button', 'Save this result').click();
   return {
     verdict: notice.firstChild.textContent,
-    findings: [...(withText('section h2', 'Findings')?.closest('section').querySelectorAll('tbody tr') ?? [])].map(({ cells }) => cells[0].textContent),
+    findings: [
+      ...(withText('section h2', 'Findings')?.closest('section').querySelectorAll('tbody tr') ?? []),
+    ].map(({ cells }) => cells[0].textContent),
     mayRead: !!withText('a', 'Read the packet'),
     result: JSON.parse(await (await saved).text()),
   };

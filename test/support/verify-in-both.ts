@@ -9,7 +9,8 @@ import { VERIFIER_URL, verifyInPage } from './verifier-page.js';
 const VERDICTS = ['FAILED', 'CONSISTENT, SIGNER NOT CHECKED', 'VERIFIED'];
 
 /** Later releases of V8 add a line and a column to what they say of broken JSON. */
-const inAnyV8 = (value) => JSON.parse(JSON.stringify(value).replace(/(?<=position \d+) \(line \d+ column \d+\)/g, ''));
+const inAnyV8 = (value) =>
+  JSON.parse(JSON.stringify(value).replace(/(?<=position \d+) \(line \d+ column \d+\)/g, ''));
 
 let opened;
 
@@ -34,11 +35,13 @@ export async function verifyPacket(source, options = {}) {
     expect(shown).toEqual({ refusal: error.message });
     throw error;
   });
-  expect(inAnyV8(shown)).toEqual(inAnyV8({
-    verdict: VERDICTS[result.ok + result.trusted],
-    findings: result.findings.map(({ code, message }) => message + code),
-    mayRead: result.ok,
-    result,
-  }));
+  expect(inAnyV8(shown)).toEqual(
+    inAnyV8({
+      verdict: VERDICTS[result.ok + result.trusted],
+      findings: result.findings.map(({ code, message }) => message + code),
+      mayRead: result.ok,
+      result,
+    }),
+  );
   return result;
 }

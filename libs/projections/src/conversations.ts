@@ -1,4 +1,10 @@
-import { callClosedBy, type ConversationSource, kindOf, opensGap, type TypedEnvelope } from '@palimpsest/domain';
+import {
+  callClosedBy,
+  type ConversationSource,
+  kindOf,
+  opensGap,
+  type TypedEnvelope,
+} from '@palimpsest/domain';
 import { nameId } from './names.js';
 import type { Projection, Row, Rows, Table } from './projection.js';
 

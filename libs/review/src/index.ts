@@ -1,4 +1,11 @@
-export { type BranchMessage, type BranchPage, branchPageOf, readBranchPage, readMarked, readMessage } from './branch-page.js';
+export {
+  type BranchMessage,
+  type BranchPage,
+  branchPageOf,
+  readBranchPage,
+  readMarked,
+  readMessage,
+} from './branch-page.js';
 export { buildDossier, conversationName } from './dossier.js';
 export { ConversationOutline } from './outline.js';
 export { pageOfItem } from './item-page.js';

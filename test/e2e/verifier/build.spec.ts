@@ -11,7 +11,17 @@ import { slow } from '../../support/tiers.js';
 import { VERIFIER_URL } from '../../support/verifier-page.js';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
-const SOURCES = ['apps', 'libs', 'scripts', 'docs/glossary.md', 'LICENSE', '.gitignore', 'tsconfig.json', 'package.json', 'verifier-digests.txt'];
+const SOURCES = [
+  'apps',
+  'libs',
+  'scripts',
+  'docs/glossary.md',
+  'LICENSE',
+  '.gitignore',
+  'tsconfig.json',
+  'package.json',
+  'verifier-digests.txt',
+];
 
 const built = readFileSync(new URL(VERIFIER_URL), 'utf8');
 
@@ -32,7 +42,8 @@ test('its policy comes before all that it runs, and it carries the licences of w
   expect(head).not.toMatch(/<(script|style|link)/);
   expect(policy).toMatch(/^default-src 'none'/);
   expect(policy).not.toMatch(/unsafe|self|\*|https?:|connect-src/);
-  for (const name of ['react', 'pako', '@noble/curves', '@lhncbc/ucum-lhc']) expect(built).toContain(`== ${name} `);
+  for (const name of ['react', 'pako', '@noble/curves', '@lhncbc/ucum-lhc'])
+    expect(built).toContain(`== ${name} `);
 });
 
 test('another folder builds the same bytes, and a changed verifier is not published unlisted', slow, () => {
@@ -41,15 +52,23 @@ test('another folder builds the same bytes, and a changed verifier is not publis
   for (const source of SOURCES) cpSync(join(ROOT, source), join(cwd, source), { recursive: true });
   symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'), 'junction');
   const env = { ...process.env, TZ: 'Pacific/Chatham', LC_ALL: 'tr_TR.UTF-8' };
-  const list = (...args) => spawnSync(process.execPath, ['scripts/verifier-digest.js', ...args], { cwd, env, encoding: 'utf8' });
-  const git = (...args) => execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], { cwd, encoding: 'utf8' });
+  const list = (...args) =>
+    spawnSync(process.execPath, ['scripts/verifier-digest.js', ...args], { cwd, env, encoding: 'utf8' });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
+      cwd,
+      encoding: 'utf8',
+    });
   const digest = () => sha256(readFileSync(join(cwd, 'dist/verifier/verify.html')));
 
   list('--check');
   expect(digest()).toBe(sha256(built));
 
   appendFileSync(join(cwd, 'apps/verifier/src/worker/main.ts'), "console.log('changed');\n");
-  expect(list('--check')).toMatchObject({ status: 1, stderr: expect.stringContaining('lacks this verify.html') });
+  expect(list('--check')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('lacks this verify.html'),
+  });
   expect(digest()).not.toBe(sha256(built));
   git('init', '-q');
   expect(list().stderr).toContain('Commit your changes first');

@@ -79,7 +79,10 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
   });
 
   it('answers each question as `ask` does, and saves an answer as CSV', async () => {
-    const [page, packet] = [await opened(frozen, expected.key), await readPacket(frozen, { key: expected.key })];
+    const [page, packet] = [
+      await opened(frozen, expected.key),
+      await readPacket(frozen, { key: expected.key }),
+    ];
     const headline = (name) => page.getByRole('heading', { level: 2, name, exact: true }).waitFor();
     for (const { name } of describeQuestions()) {
       await go(page, `/questions/${name}`);
@@ -104,7 +107,9 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
 
     await follow(page, 'Verify');
     const buffer = Buffer.from(`\ufeff${expected.key}\r\n`, 'utf16le');
-    await page.getByLabel(`From a file: ${TRUST_LABELS.key}`).setInputFiles({ name: 'key.txt', mimeType: '', buffer });
+    await page
+      .getByLabel(`From a file: ${TRUST_LABELS.key}`)
+      .setInputFiles({ name: 'key.txt', mimeType: '', buffer });
     await press(page, 'Check it again');
     await shows(page, /^VERIFIED$/);
     expect(await menuOf(page)).toContain('Cases');
@@ -121,7 +126,9 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
     await press(page, 'Check it again');
     await expectClosed('cut short or mistyped');
     await fill(page, { [TRUST_LABELS.key]: expected.key });
-    const files = (await Unpacked.from(frozen)).edit('data/bodies.jsonl', (text) => text.replace('5 mg', '9 mg'));
+    const files = (await Unpacked.from(frozen)).edit('data/bodies.jsonl', (text) =>
+      text.replace('5 mg', '9 mg'),
+    );
     await choose(page, await files.rebag().zip());
     await expectClosed('body-altered');
     expect(await screenFaults(page, '/', /^FAILED/)).toEqual([]);
@@ -155,8 +162,15 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
     await probe.goto(VERIFIER_URL);
     const [worker] = await Promise.all([probe.waitForEvent('worker'), choose(probe, Buffer.from('no zip'))]);
     await shows(probe, 'FAILED');
-    const ask = (to) => fetch(to, { mode: 'no-cors' }).then(() => 'sent', () => 'refused');
-    expect([await probe.evaluate(ask, `${url}/page`), await worker.evaluate(ask, `${url}/worker`)]).toEqual(['refused', 'refused']);
+    const ask = (to) =>
+      fetch(to, { mode: 'no-cors' }).then(
+        () => 'sent',
+        () => 'refused',
+      );
+    expect([await probe.evaluate(ask, `${url}/page`), await worker.evaluate(ask, `${url}/worker`)]).toEqual([
+      'refused',
+      'refused',
+    ]);
     await probe.goto(`${url}/control`);
     await context.close();
     expect(asked.filter((each) => each !== '/favicon.ico')).toEqual(['/control']);
@@ -165,7 +179,12 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
   it('stays usable while it verifies, and lets a second packet take the place of the first', async () => {
     const { workspace } = await scratchServer();
     const id = await converse(workspace.ledger, 'long');
-    for (let n = 0; n < 3; n++) await appendTo(workspace.ledger, id, Array.from({ length: 1000 }, () => said('More.')));
+    for (let n = 0; n < 3; n++)
+      await appendTo(
+        workspace.ledger,
+        id,
+        Array.from({ length: 1000 }, () => said('More.')),
+      );
     const long = await packetBytes(workspace, { conversations: [id] });
     const page = await opened();
     // A page that did the work itself could not run this between two steps of the check.
@@ -176,7 +195,9 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
     await choose(page, long, 'first.zip');
     await choose(page, long, 'second.zip');
     await shows(page.locator('.verdict'), 'second.zip');
-    expect(await page.evaluate(() => [...window.seen].filter((share) => share > 0 && share < 1))).not.toEqual([]);
+    expect(await page.evaluate(() => [...window.seen].filter((share) => share > 0 && share < 1))).not.toEqual(
+      [],
+    );
     expect(page.workers()).toHaveLength(1);
     await go(page, `/conversations/${id}/transcript`);
     await press(page, 'Show later messages');

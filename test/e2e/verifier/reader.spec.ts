@@ -56,11 +56,15 @@ describe("a packet's reader", () => {
     const parent = await converse(workspace.ledger, 'parent');
     const id = await converse(workspace.ledger, 'child', { parent });
     const texts = Array.from({ length: 230 }, (_, n) => `turn ${n}`);
-    await appendTo(workspace.ledger, id, texts.map((text) => said(text)));
+    await appendTo(
+      workspace.ledger,
+      id,
+      texts.map((text) => said(text)),
+    );
     const read = await readerOf(await packetBytes(workspace, { conversations: ['child'] }));
 
     const shown = [];
-    for (let cursor = 0; cursor !== null; ) {
+    for (let cursor = 0; cursor !== null;) {
       const page = await read(`/packet/transcripts/${id}?cursor=${cursor}`);
       shown.push(page.entries.map(({ message }) => message.content));
       cursor = page.next;
@@ -69,7 +73,12 @@ describe("a packet's reader", () => {
     expect(shown.flat()).toEqual(['secret of child', ...texts]);
     expect((await read('/v1/conversations')).conversations).toMatchObject([{ id, name: 'child', parent }]);
     await expect(read(`/packet/transcripts/${parent}`)).rejects.toThrow('withholds');
-    for (const path of ['/v1/conversations/none', '/v1/review/compactions/none', '/packet/events/9999', '/v1/me'])
+    for (const path of [
+      '/v1/conversations/none',
+      '/v1/review/compactions/none',
+      '/packet/events/9999',
+      '/v1/me',
+    ])
       await expect(read(path)).rejects.toThrow('does not hold');
   });
 
@@ -88,6 +97,7 @@ describe("a packet's reader", () => {
       for (const { compaction } of await compactionsOf(read, id))
         expect(await read(`/v1/review/compactions/${compaction}`)).toMatchObject({ id: compaction });
     }
-    for (const { name } of describeQuestions()) expect(await read(`/v1/questions/${name}`)).toMatchObject({ question: name });
+    for (const { name } of describeQuestions())
+      expect(await read(`/v1/questions/${name}`)).toMatchObject({ question: name });
   });
 });

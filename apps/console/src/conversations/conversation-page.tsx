@@ -44,9 +44,9 @@ export function Conversation({ views }: { views: ConversationTab[] }) {
   const base = route`/conversations/${id}`;
   const { Tab } = views.find(({ path }) => path === tab) ?? views[0]!;
   const tabs = Object.fromEntries(
-    views.filter(({ path }) => path !== 'permissions' || summary.data?.source === 'managed-agents').map(
-      ({ path, title }) => [title, path ? `${base}/${path}` : base],
-    ),
+    views
+      .filter(({ path }) => path !== 'permissions' || summary.data?.source === 'managed-agents')
+      .map(({ path, title }) => [title, path ? `${base}/${path}` : base]),
   );
   return (
     <Loaded from={summary}>
@@ -55,9 +55,7 @@ export function Conversation({ views }: { views: ConversationTab[] }) {
           title={conversationName(conversation)}
           within={{ href: '/conversations', name: 'Cases' }}
           lead={<About {...conversation} />}
-          actions={
-            <ExportLink conversation={conversation.id} />
-          }
+          actions={<ExportLink conversation={conversation.id} />}
         >
           {conversation.erased && (
             <Notice title="Its content was erased">Who did what, and when, is still on record.</Notice>

@@ -34,12 +34,14 @@ export function PacketResult(report: PacketVerification) {
               Ledger: ledger && <code>{ledger.origin}</code>,
               Dated: stamp && (
                 <>
-                  The first {counted(stamp.size, 'event')} existed by <Time at={stamp.time} />, attests {stamp.authority}
+                  The first {counted(stamp.size, 'event')} existed by <Time at={stamp.time} />, attests{' '}
+                  {stamp.authority}
                 </>
               ),
               Witnesses: witnessed?.map(({ witness, size, time }) => (
                 <p key={witness}>
-                  {witness} cosigned the first {counted(size, 'event')}, with the export, on <Time at={time} />
+                  {witness} cosigned the first {counted(size, 'event')}, with the export, on{' '}
+                  <Time at={time} />
                 </p>
               )),
               Marks: [
@@ -60,9 +62,15 @@ export function PacketResult(report: PacketVerification) {
             rows={signatures}
             columns={{
               Event: ({ position }) => position,
-              Signature: ({ meaning, name, signer, role }) => `${label(meaning)} by ${name ?? signer}, ${words(role)}`,
+              Signature: ({ meaning, name, signer, role }) =>
+                `${label(meaning)} by ${name ?? signer}, ${words(role)}`,
               Whose: (signature) => (
-                <Lines below={signature.passkey && (signature.trusted ? 'You gave this fingerprint.' : 'You did not give this fingerprint.')}>
+                <Lines
+                  below={
+                    signature.passkey &&
+                    (signature.trusted ? 'You gave this fingerprint.' : 'You did not give this fingerprint.')
+                  }
+                >
                   {whoseSignature(signature)}
                 </Lines>
               ),

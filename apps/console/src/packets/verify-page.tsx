@@ -47,8 +47,9 @@ export function VerifyPage() {
       />
       <DropZone onFile={check} />
       <p className="quiet">
-        This page takes the server's word for the result. The offline verifier is one file that checks a packet in
-        any browser, with no server. Compare its SHA-256 with the published one before you rely on it.
+        This page takes the server's word for the result. The offline verifier is one file that checks a
+        packet in any browser, with no server. Compare its SHA-256 with the published one before you rely on
+        it.
       </p>
       {isPending && <Notice>Verifying {variables.file.name}…</Notice>}
       {isOutdated && !isPending && (

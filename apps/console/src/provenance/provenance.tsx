@@ -59,14 +59,16 @@ export default function Provenance({ conversation }: { conversation: Conversatio
               {node ? 'Overview' : 'Show as a graph'}
             </Link>
           )}
-          {!isInPacket && <FormButton
-            name="Download…"
-            title="Download the W3C PROV graph"
-            submit="Download"
-            onSubmit={download}
-          >
-            <Select label="Format" name="format" options={FORMAT_NAMES} />
-          </FormButton>}
+          {!isInPacket && (
+            <FormButton
+              name="Download…"
+              title="Download the W3C PROV graph"
+              submit="Download"
+              onSubmit={download}
+            >
+              <Select label="Format" name="format" options={FORMAT_NAMES} />
+            </FormButton>
+          )}
         </>
       }
     >

@@ -37,7 +37,11 @@ export function App() {
         <Brand />
         <nav className="tabs" aria-label="Pages">
           {Object.entries(menu).map(([href, name]) => (
-            <Link key={href} href={href} aria-current={path.split('/', 2).join('/') === href ? 'page' : undefined}>
+            <Link
+              key={href}
+              href={href}
+              aria-current={path.split('/', 2).join('/') === href ? 'page' : undefined}
+            >
               {name}
             </Link>
           ))}

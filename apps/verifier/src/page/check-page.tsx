@@ -17,7 +17,11 @@ export function verdictOf({ ok, trusted, findings, notices = [] }: PacketVerific
   const signer = `the key that you gave${notices.length > 0 ? ' or its successor' : ''}`;
   return trusted
     ? verdict('good', 'VERIFIED', `is intact, and signed by ${signer}.`)
-    : verdict('attention', 'CONSISTENT, SIGNER NOT CHECKED', 'agrees with itself, but anyone could have made it.');
+    : verdict(
+        'attention',
+        'CONSISTENT, SIGNER NOT CHECKED',
+        'agrees with itself, but anyone could have made it.',
+      );
 }
 
 export function CheckPage({ typed, setTyped, check, isOutdated, start }: Checking) {
@@ -30,7 +34,10 @@ export function CheckPage({ typed, setTyped, check, isOutdated, start }: Checkin
       <DropZone onFile={start} />
       {check && !isOutdated && <Outcome key={check.id} {...check} />}
       {check && isOutdated && (
-        <Notice tone="attention" title={`${check.file.name} has not been checked against what you have now given`}>
+        <Notice
+          tone="attention"
+          title={`${check.file.name} has not been checked against what you have now given`}
+        >
           <div>
             <button type="button" onClick={() => start(check.file)}>
               Check it again

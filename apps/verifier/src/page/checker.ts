@@ -17,13 +17,16 @@ let lastId = 0;
 
 function start(): Worker {
   const source = () => JSON.parse(document.getElementById('worker')!.textContent) as string;
-  const started = new Worker((script ??= URL.createObjectURL(new Blob([source()], { type: 'text/javascript' }))));
+  const started = new Worker(
+    (script ??= URL.createObjectURL(new Blob([source()], { type: 'text/javascript' }))),
+  );
   started.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
     if ('progress' in reply) return waiting.get(reply.id)?.onProgress?.(reply.progress);
     waiting.get(reply.id)?.settle(reply);
     waiting.delete(reply.id);
   };
-  started.onerror = ({ message = 'this browser did not start it' }) => stop(`The verifier itself failed: ${message}`);
+  started.onerror = ({ message = 'this browser did not start it' }) =>
+    stop(`The verifier itself failed: ${message}`);
   return started;
 }
 

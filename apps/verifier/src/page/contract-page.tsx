@@ -27,7 +27,11 @@ export function ContractPage() {
             {versions.length > 1 && (
               <nav className="tabs" aria-label="Versions">
                 {versions.map(({ version }) => (
-                  <Link key={version} href={`?version=${version}`} aria-current={version === shown.version ? 'page' : undefined}>
+                  <Link
+                    key={version}
+                    href={`?version=${version}`}
+                    aria-current={version === shown.version ? 'page' : undefined}
+                  >
                     Version {version}
                   </Link>
                 ))}
@@ -35,7 +39,10 @@ export function ContractPage() {
             )}
             {shown.approvals.length === 0 && <Notice tone="attention">This version has no approval.</Notice>}
             {shown.approvals.map((signature) => (
-              <Signature key={signature.position} signature={{ signedAt: signature.recordedAt, ...signature }} />
+              <Signature
+                key={signature.position}
+                signature={{ signedAt: signature.recordedAt, ...signature }}
+              />
             ))}
             <ContractTerms contract={shown.contract} />
           </Page>

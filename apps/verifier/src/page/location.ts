@@ -23,7 +23,10 @@ export function navigate(to: string, { replace = false } = {}): void {
   dispatchEvent(new HashChangeEvent('hashchange'));
 }
 
-const usePath = (): [string, typeof navigate] => [useSyncExternalStore(subscribe, () => here().pathname), navigate];
+const usePath = (): [string, typeof navigate] => [
+  useSyncExternalStore(subscribe, () => here().pathname),
+  navigate,
+];
 const useQuery = () => useSyncExternalStore(subscribe, () => here().search);
 
 export const ROUTING: Omit<RouterProps, 'children'> = { hook: usePath, searchHook: useQuery, hrefs };

@@ -44,7 +44,8 @@ function Entry({ entry }: { entry: RawJson<TimelineEntry> }) {
       <Time at={occurredAt ?? recordedAt} /> · <Link href={eventInTrail(position)}>Event {position}</Link>
     </small>
   );
-  if (message) return <Message message={message} pins={!!entry.get('pins')} isTyped={!entry.get('via')} when={when} />;
+  if (message)
+    return <Message message={message} pins={!!entry.get('pins')} isTyped={!entry.get('via')} when={when} />;
   return (
     <li className="notice attention">
       {when}

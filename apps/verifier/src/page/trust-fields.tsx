@@ -35,7 +35,12 @@ const FIELDS: Record<Exclude<keyof Trust, 'quorum' | 'onlyPasskeys'>, { label: s
 export function trustIn(typed: Typed): Trust {
   const given = Object.entries(typed).flatMap(([name, text]) => (text.trim() ? [[name, text.trim()]] : []));
   const { quorum, passkeys, onlyPasskeys, ...rest } = Object.fromEntries(given.sort()) as Typed;
-  return { ...rest, quorum: quorum ? Number(quorum) : undefined, passkeys: passkeys?.split(/\s*\n\s*/), onlyPasskeys: !!onlyPasskeys };
+  return {
+    ...rest,
+    quorum: quorum ? Number(quorum) : undefined,
+    passkeys: passkeys?.split(/\s*\n\s*/),
+    onlyPasskeys: !!onlyPasskeys,
+  };
 }
 
 interface Props {
@@ -53,7 +58,8 @@ function TrustField({ name, typed, onChange }: Props & { name: keyof typeof FIEL
   }
 
   function load(file: File): void {
-    if (file.size > MAX_FILE_BYTES) return setFault(`${file.name} is over 4 MiB, so it is not the right file.`);
+    if (file.size > MAX_FILE_BYTES)
+      return setFault(`${file.name} is over 4 MiB, so it is not the right file.`);
     // Unlike `file.text`, this also reads the UTF-16 that PowerShell writes.
     const reader = new FileReader();
     reader.onload = () => set(reader.result as string);
@@ -115,7 +121,9 @@ export function TrustFields(props: Props) {
             <input
               type="checkbox"
               checked={!!props.typed.onlyPasskeys}
-              onChange={({ target: { checked } }) => props.onChange((now) => ({ ...now, onlyPasskeys: checked ? 'yes' : '' }))}
+              onChange={({ target: { checked } }) =>
+                props.onChange((now) => ({ ...now, onlyPasskeys: checked ? 'yes' : '' }))
+              }
             />{' '}
             Only these passkeys may have signed, whoever is named
           </label>

@@ -23,7 +23,8 @@ export function useCheck() {
 
   function start(file: File): void {
     const id = ++lastId;
-    const update = (change: Partial<Check>) => setCheck((now) => (now?.id === id ? { ...now, ...change } : now));
+    const update = (change: Partial<Check>) =>
+      setCheck((now) => (now?.id === id ? { ...now, ...change } : now));
     cache.clear();
     setCheck({ id, file, typed, progress: 0 });
     verify(file, trustIn(typed), (progress) => update({ progress })).then(

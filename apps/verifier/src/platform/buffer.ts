@@ -8,7 +8,8 @@ const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 const strictDecoder = new TextDecoder('utf-8', { fatal: true });
 
-const isUtf8Name = (encoding: unknown) => encoding === undefined || encoding === 'utf8' || encoding === 'utf-8';
+const isUtf8Name = (encoding: unknown) =>
+  encoding === undefined || encoding === 'utf8' || encoding === 'utf-8';
 const asBuffer = (bytes: Uint8Array) => Object.setPrototypeOf(bytes, Portable.prototype) as Buffer;
 const view = (bytes: Uint8Array, start?: number, end?: number) =>
   new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length).subarray(start, end);
@@ -35,7 +36,15 @@ Object.assign(Portable.prototype, {
     return this.toString('base64', start, end).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
   },
   indexOf(this: Buffer, value: unknown, ...rest: [number?]) {
-    return (typeof value === 'number' ? Uint8Array.prototype.indexOf : indexOf).call(this, value as number, ...rest);
+    return (typeof value === 'number' ? Uint8Array.prototype.indexOf : indexOf).call(
+      this,
+      value as number,
+      ...rest,
+    );
+  },
+  // The package refuses a plain Uint8Array here, which Node takes.
+  equals(this: Buffer, other: Uint8Array) {
+    return Portable.compare(this as never, other as never) === 0;
   },
   subarray(this: Buffer, start?: number, end?: number) {
     return asBuffer(view(this, start, end));

@@ -54,7 +54,8 @@ interface PublicKey {
 /** As OpenSSL does, this goes by RFC 8032 and not by the laxer ZIP 215. */
 const ed25519Key = (key: Uint8Array): PublicKey => ({
   verify: (_, message, signature) =>
-    signature.length === ed25519.lengths.signature && ed25519.verify(signature, message, key, { zip215: false }),
+    signature.length === ed25519.lengths.signature &&
+    ed25519.verify(signature, message, key, { zip215: false }),
 });
 
 /** X.509 allows either of the two values of `s`. */
@@ -79,7 +80,12 @@ export function createPublicKey(
   return ecdsaKey(curve, subjectPublicKey.valueBlock.valueHexView);
 }
 
-export const verify = (algorithm: string | null, message: Uint8Array, key: PublicKey, signature: Uint8Array) =>
-  key.verify(algorithm, message, signature);
+export const verify = (
+  algorithm: string | null,
+  message: Uint8Array,
+  key: PublicKey,
+  signature: Uint8Array,
+) => key.verify(algorithm, message, signature);
 
-export const randomBytes = (size: number): Buffer => Buffer.from(crypto.getRandomValues(new Uint8Array(size)));
+export const randomBytes = (size: number): Buffer =>
+  Buffer.from(crypto.getRandomValues(new Uint8Array(size)));

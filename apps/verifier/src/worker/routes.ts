@@ -44,10 +44,15 @@ const ROUTES: Record<string, Route> = {
   '/v1/conversations/*': (reader, _, id) => reader.conversation(id).summary(),
   '/v1/conversations/*/gaps': async (reader, _, id) => ({ gaps: await reader.conversation(id).gaps() }),
   '/v1/conversations/*/facts': async (reader, _, id) => ({ facts: await reader.conversation(id).facts() }),
-  '/v1/conversations/*/evidence': async (reader, _, id) => ({ evidence: await reader.conversation(id).evidence() }),
-  '/v1/conversations/*/actions': async (reader, _, id) => ({ actions: await reader.conversation(id).actions() }),
+  '/v1/conversations/*/evidence': async (reader, _, id) => ({
+    evidence: await reader.conversation(id).evidence(),
+  }),
+  '/v1/conversations/*/actions': async (reader, _, id) => ({
+    actions: await reader.conversation(id).actions(),
+  }),
   '/v1/conversations/*/provenance': graph,
-  '/v1/review/conversations/*/timeline': (reader, { cursor }, id) => reader.conversation(id).timeline(numberIn(cursor)),
+  '/v1/review/conversations/*/timeline': (reader, { cursor }, id) =>
+    reader.conversation(id).timeline(numberIn(cursor)),
   '/v1/review/conversations/*/branch': (reader, { at, cursor }, id) =>
     reader.conversation(id).branch({ at: numberIn(at), cursor: numberIn(cursor) }),
   '/v1/review/compactions/*': (reader, _, id) => reader.dossier(id),

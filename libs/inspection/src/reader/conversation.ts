@@ -9,7 +9,13 @@ import {
   timelineOf,
 } from '@palimpsest/gate';
 import { conversationRowOf } from '@palimpsest/projections';
-import { type BranchPage, branchPageOf, ConversationOutline, dossierAt, readMarked } from '@palimpsest/review';
+import {
+  type BranchPage,
+  branchPageOf,
+  ConversationOutline,
+  dossierAt,
+  readMarked,
+} from '@palimpsest/review';
 import { type Dossier, type EventSource, mapInSeries } from '@palimpsest/runtime';
 import type { PacketEvents } from './packet-events.js';
 import type { TranscriptPage } from './views.js';

@@ -46,7 +46,9 @@ export class PacketReader {
       (each) =>
         each.position < cursor &&
         (parent === undefined || each.parent === parent) &&
-        [each.id, each.name, each.title, ...each.subjects].some((name) => searchKey(name ?? '').includes(key)),
+        [each.id, each.name, each.title, ...each.subjects].some((name) =>
+          searchKey(name ?? '').includes(key),
+        ),
     );
     const conversations = found.slice(0, PAGE_CONVERSATIONS);
     const next = found.length > conversations.length ? String(conversations.at(-1)!.position) : null;
@@ -87,7 +89,8 @@ export class PacketReader {
         const approvals = signed.flatMap(({ envelope, signature }) =>
           envelope.type === 'contract.approved' && envelope.meta.proposal === event.revision ? signature : [],
         );
-        if (contract) versions.push({ version: event.meta.version, contract: contract as Contract, approvals });
+        if (contract)
+          versions.push({ version: event.meta.version, contract: contract as Contract, approvals });
       }
       return { stream, versions };
     });
