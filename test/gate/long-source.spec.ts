@@ -34,7 +34,7 @@ test('a round parses each message of its source once', async () => {
 const UPDATE = (table, set) => `UPDATE ${table} SET ${set} WHERE position = ?`;
 
 test.each([
-  ['body-altered', UPDATE('log_bodies', `body = CAST(body || ' ' AS BLOB)`)],
+  ['body-altered', UPDATE('log_bodies', 'body = zeroblob(length(body))')],
   ['body-altered', UPDATE('log_bodies', 'salt = zeroblob(32)')],
   ['body-missing', 'DELETE FROM log_bodies WHERE position = ?'],
   ['event-altered', UPDATE('log_events', 'leaf = zeroblob(32)')],
