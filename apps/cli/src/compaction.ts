@@ -1,3 +1,4 @@
+import { whoseSignature } from '@palimpsest/domain';
 import type { Pin, Quotation } from '@palimpsest/checks';
 import type { CompactionView } from '@palimpsest/gate';
 import type { Deviation } from '@palimpsest/runtime';
@@ -33,8 +34,9 @@ export function printCompaction(command: Command, view: CompactionView): void {
     }
     for (const { severity, value, detail } of candidate.findings)
       if (severity !== 'fail') print(`Screen, ${severity}: ${value}. ${detail}`);
-    for (const { meaning, name, role, signedAt = '', zone, revision } of candidate.signatures) {
+    for (const { meaning, name, role, signedAt = '', zone, revision, ...how } of candidate.signatures) {
       print(`Signed (${meaning}) by ${name} as ${role}, ${utc(signedAt)}, in ${zone}; revision ${revision}.`);
+      print(`  ${whoseSignature(how)}.`);
     }
   }
   if (next.kind === 'wait') print('', next.reason);

@@ -14,6 +14,7 @@ import type { DemoOptions } from './commands/demo.js';
 import { EXIT_FOUND, print, printJson } from './output.js';
 import { readReadyContract } from './ready-contracts.js';
 import { serveUntilStopped } from './serve-until-stopped.js';
+import { consoleUrl } from './sign-in-options.js';
 import { printTimeline } from './timeline.js';
 
 export async function runDemo(options: DemoOptions, json: boolean): Promise<void> {
@@ -34,7 +35,8 @@ export async function runDemo(options: DemoOptions, json: boolean): Promise<void
     if (!ok) process.exitCode = EXIT_FOUND;
     if (options.serve) await checkIntegrity(workspace, system);
     const announce = async (url?: string): Promise<void> => {
-      const link = url && `${url}/sign-in#link=${sampleLinkSecret(workspace, sample.reviewer.username)}`;
+      const home = url && consoleUrl(url);
+      const link = home && `${home}/sign-in#link=${sampleLinkSecret(workspace, sample.reviewer.username)}`;
       if (json) return printJson({ url, link, data, keys, packet, key, verified: ok, ...sample });
       printTimeline(await readTimeline(workspace, operator, sample.conversation), workspace.ledger.marks);
       print(
@@ -52,7 +54,7 @@ export async function runDemo(options: DemoOptions, json: boolean): Promise<void
         print(
           '',
           `Serving at ${url}, with the API at /docs. Ctrl-C stops it.`,
-          `Its Overview, at ${url}/overview, shows twelve weeks of invented history.`,
+          `Its Overview, at ${home}/overview, shows twelve weeks of invented history.`,
           `An app's token: ${sample.appToken}`,
           '',
           'Open this link to review the waiting case as the sample reviewer:',

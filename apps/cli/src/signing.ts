@@ -17,13 +17,20 @@ export const withSigningOptions = (command: Command): Command =>
       'read their password from stdin, and any authenticator code from its second line',
     );
 
-export async function askSigner(
+/** Asks for the credentials of someone who is about to record a signature. */
+export async function askSigner(workspace: Workspace, options: SigningOptions): Promise<Signer> {
+  const { findAccount } = await import('@palimpsest/identity');
+  if (!(await findAccount(workspace, options.user))?.state.passkeyOnly) return askCredentials(workspace, options);
+  const message = `"${options.user}" signs with a passkey, so signs in the console.`;
+  throw new Problem('forbidden', 'passkey-required', message);
+}
+
+export async function askCredentials(
   workspace: Workspace,
   { user, passwordStdin }: SigningOptions,
 ): Promise<Signer> {
   const { readPassword, readPasswordAndCode } = await import('./password.js');
-  const { authenticateSigner } = await import('@palimpsest/identity');
-  const { findAccount } = await import('@palimpsest/identity');
+  const { authenticateSigner, findAccount } = await import('@palimpsest/identity');
   const { totp, identity } = (await findAccount(workspace, user))?.state ?? {};
   if (identity)
     throw new Problem(

@@ -1,4 +1,4 @@
-import { counted, zonedTime } from '@palimpsest/domain';
+import { counted, whoseSignature, zonedTime } from '@palimpsest/domain';
 import type { GapView, Timeline, TimelineEntry } from '@palimpsest/gate';
 import type { Ledger } from '@palimpsest/ledger';
 import { labelOf } from './label.js';
@@ -23,7 +23,7 @@ export function printTimeline(
   for (const entry of timeline) {
     const time = utc(entry.occurredAt ?? entry.recordedAt);
     print(`${String(entry.position).padStart(8)}  ${time}  ${excerpt(entry.text, 160)}`);
-    if (entry.signed) print(`${INDENT}Signed ${zonedTime(entry.signed)}`);
+    if (entry.signed) print(`${INDENT}Signed ${zonedTime(entry.signed)}. ${whoseSignature(entry.signed)}.`);
     if (entry.screen) printScreen(entry.screen);
   }
   if (gaps.length > 0) print('', `Its record has ${counted(gaps.length, 'gap')}:`);

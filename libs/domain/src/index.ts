@@ -17,8 +17,8 @@ export {
 export { assertionFault, challengeOf, signedBodyDigest } from './access/assertion.js';
 export {
   fingerprintOf,
-  groupedFingerprint,
   methodViolation,
+  parseFingerprint,
   type Passkey,
   passkeyAt,
   passkeysInForce,

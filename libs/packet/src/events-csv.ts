@@ -1,4 +1,4 @@
-import { describe, type Signature, signingTimeOf, typed, zonedTime } from '@palimpsest/domain';
+import { describe, type Signature, signingTimeOf, typed, whoseSignature, zonedTime } from '@palimpsest/domain';
 import type { LedgerEvent } from '@palimpsest/ledger';
 import { stringify } from 'csv-stringify/sync';
 import { type Contents, isErased } from './contents.js';
@@ -21,6 +21,7 @@ const COLUMNS = [
   'actor',
   'scope',
   'signed_at',
+  'whose_signature',
 ];
 
 /** A cell holds enough text to read and search by. The whole content is in bodies.jsonl. */
@@ -67,6 +68,7 @@ export async function* eventsCsv(
         envelope.actor,
         envelope.scope,
         signed && zonedTime(signed),
+        signature && whoseSignature(signature),
       ];
     });
     yield csvRows(rows);

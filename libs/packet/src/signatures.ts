@@ -4,7 +4,7 @@ import {
   challengeOf,
   counted,
   fingerprintOf,
-  groupedFingerprint,
+  parseFingerprint,
   type PasskeyTerms,
   shownSignature,
   type ShownSignature,
@@ -40,20 +40,11 @@ interface Signed {
   own?: { key: PasskeyTerms | undefined; challenge: string; isBodySigned: boolean } & Signature['passkey'];
 }
 
-function parseFingerprint(text: string): string {
-  const hex = text.replace(/[\s:-]/g, '').toLowerCase();
-  if (/^[0-9a-f]{64}$/.test(hex)) return groupedFingerprint(hex);
-  throw invalidField(
-    'passkey',
-    "must be a passkey's fingerprint: 64 hex digits, as its holder's account page shows.",
-  );
-}
-
-/** Returns the given fingerprints as events write them. Throws if one is malformed. */
-export function parsePasskeyTrust({ passkeys = [], onlyPasskeys }: PasskeyTrust): Set<string> {
+/** Returns the given fingerprints as events write them. Throws if one is malformed, and names `field` as the cause. */
+export function parsePasskeyTrust({ passkeys = [], onlyPasskeys }: PasskeyTrust, field = 'passkey'): Set<string> {
   if (onlyPasskeys && passkeys.length === 0)
-    throw invalidField('passkey', 'must be given at least once, if only those passkeys may have signed.');
-  return new Set(passkeys.map(parseFingerprint));
+    throw invalidField(field, 'must be given, if only those passkeys may have signed.');
+  return new Set(passkeys.map((text) => parseFingerprint(text, field)));
 }
 
 function nameIn(body: string | undefined): string | undefined {

@@ -1,4 +1,4 @@
-import { zonedTime } from '@palimpsest/domain';
+import { whoseSignature, zonedTime } from '@palimpsest/domain';
 import { csvRows } from '@palimpsest/packet';
 import type { Trail } from './trail.js';
 import type { TrailEntry, TrailPage } from './views.js';
@@ -18,6 +18,7 @@ const COLUMNS: Record<string, (entry: TrailEntry) => unknown> = {
   actor: ({ actor }) => actor.id,
   scope: ({ scope }) => scope,
   signed_at: ({ signed }) => signed && zonedTime(signed),
+  whose_signature: ({ signed }) => signed && whoseSignature(signed),
 };
 
 /** Damage has a row in its place, which gives nothing that the stored event claims. */

@@ -1,3 +1,4 @@
+import { whoseSignature } from '@palimpsest/domain';
 import { readText } from '@palimpsest/document';
 import { invalidField } from '@palimpsest/problem';
 import { operator } from '@palimpsest/runtime';
@@ -134,13 +135,13 @@ export function defineContracts(program: Command): void {
       if (globalOptions(command).json) return printJson({ contracts: all });
       if (all.length === 0) return print('No contracts.');
       await printTable(
-        ['ID', 'SCOPE', 'VERSION', 'STATUS', 'APPROVED BY', 'STREAM'],
+        ['ID', 'SCOPE', 'VERSION', 'STATUS', 'APPROVED BY', 'STREAM', 'SIGNATURE'],
         all.flatMap(({ id, scope, stream, versions }) =>
           versions.map(({ version, status, approval }) => {
             const by = approval?.signedAt
               ? `${approval.name}, ${utc(approval.signedAt)} (revision ${approval.revision})`
               : '';
-            return [id, scope, version, status, by, stream];
+            return [id, scope, version, status, by, stream, approval ? whoseSignature(approval) : ''];
           }),
         ),
       );

@@ -6,7 +6,7 @@ import { operator } from '@palimpsest/runtime';
 import type { Command } from 'commander';
 import { examples, globalOptions, printResult, wholeNumber, withWorkspace } from '../options.js';
 import { excerpt, print, printJson } from '../output.js';
-import { askSigner, type SigningOptions, withSigningOptions } from '../signing.js';
+import { askCredentials, type SigningOptions, withSigningOptions } from '../signing.js';
 import { printTable } from '../table.js';
 
 export function defineFacts(program: Command): void {
@@ -97,7 +97,7 @@ function review(command: Command, id: string, given: Omit<FactReview, 'reason'>)
   return withWorkspace(command, async (workspace) => {
     const { reviewFact } = await import('@palimpsest/gate');
     const options = command.opts<SigningOptions & { reason: string }>();
-    const { caller } = await askSigner(workspace, options);
+    const { caller } = await askCredentials(workspace, options);
     const receipt = await reviewFact(workspace, caller, id, { ...given, reason: options.reason });
     const done = given.decision === 'correct' ? 'corrected' : 'dismissed';
     printResult(

@@ -4,10 +4,11 @@ import { examples, globalOptions, printResult, withWorkspace } from '../options.
 import { print, printJson, warn } from '../output.js';
 import { addServeOptions, checkedServeOptions } from '../serve-options.js';
 import { serveUntilStopped } from '../serve-until-stopped.js';
-import { invitationLink } from '../sign-in-options.js';
+import { consoleUrl, invitationLink } from '../sign-in-options.js';
 
-async function announce(workspace: Workspace, url: string, publicUrl = url, json = false): Promise<void> {
+async function announce(workspace: Workspace, url: string, publicUrl?: string, json = false): Promise<void> {
   const { createFirstAdmin, firstCredentials } = await import('@palimpsest/identity');
+  const home = consoleUrl(url, publicUrl);
   const username = await createFirstAdmin(workspace);
   // Output that is not a terminal may be a log, which many can read and which is kept, so it gets no secrets.
   const isShown = username !== undefined && (json || process.stdout.isTTY);
@@ -17,7 +18,7 @@ async function announce(workspace: Workspace, url: string, publicUrl = url, json
     '',
     `The first admin is "${admin.username}". These are shown only this once:`,
     `  token       ${admin.token}`,
-    `  invitation  ${invitationLink(publicUrl, admin.invitation.secret)}  (sets the password)`,
+    `  invitation  ${invitationLink(home, admin.invitation.secret)}  (sets the password)`,
     'Open the invitation in a browser. The console then guides you through the rest.',
   ];
   const later =
@@ -26,7 +27,7 @@ async function announce(workspace: Workspace, url: string, publicUrl = url, json
       : [
           `The first admin is "${username}". For a link that sets its password, run: palimpsest users invite ${username}`,
         ];
-  print(`Listening on ${url}`, 'The API is described at /docs.', ...(first ?? later));
+  print(`Listening on ${url}`, `The console is at ${home}, and the API is described at /docs.`, ...(first ?? later));
 }
 
 export function defineServe(program: Command): void {

@@ -1,5 +1,6 @@
-import type { Role } from '@palimpsest/domain';
-import type { AccountView } from '@palimpsest/identity';
+import { parseFingerprint, type Role } from '@palimpsest/domain';
+import type { AccountView, PasskeyView } from '@palimpsest/identity';
+import { Problem } from '@palimpsest/problem';
 import { operator, type Workspace, type WorkspaceOptions } from '@palimpsest/runtime';
 import type { Command } from 'commander';
 import { examples, globalOptions, printResult, withWorkspace } from '../options.js';
@@ -7,7 +8,7 @@ import { print, printJson, utc, warn } from '../output.js';
 import { type PasswordOptions, readPassword } from '../password.js';
 import { roleOption, withGrantOptions } from '../role-options.js';
 import { invitationLink, publicUrlOption, USUAL_URL } from '../sign-in-options.js';
-import { askSigner } from '../signing.js';
+import { askCredentials } from '../signing.js';
 import { printTable } from '../table.js';
 
 interface Options extends PasswordOptions {
@@ -19,6 +20,7 @@ interface Options extends PasswordOptions {
   name?: string;
   service?: boolean;
   by?: string;
+  passkey?: string;
   resetTotp?: boolean;
   publicUrl?: string;
   off?: boolean;
@@ -49,17 +51,18 @@ function statusOf({
   signsWith,
   pending,
   grants,
+  passkeyOnly,
 }: AccountView): string {
   if (disabled) return 'disabled';
   const notes = [
     lockedUntil && `locked until ${utc(lockedUntil)}`,
     kind === 'person' && !hasPassword && signsWith !== 'oidc' && 'no password yet',
     ...pending.map(
-      ({ role = 'reset', expired }) => `${role} ${expired ? 'ended unconfirmed' : 'awaits a second person'}`,
+      ({ kind: asked, role, expired }) => `${role ?? asked} ${expired ? 'ended unconfirmed' : 'awaits a second person'}`,
     ),
     ...grants.map(({ role, expired }) => expired && `${role} ended`),
   ];
-  return notes.filter(Boolean).join('; ') || ACTIVE[signsWith];
+  return notes.filter(Boolean).join('; ') || ACTIVE[signsWith] + (passkeyOnly ? ', signs by passkey' : '');
 }
 
 const printAccounts = (views: AccountView[]): Promise<void> =>
@@ -105,15 +108,28 @@ async function create(workspace: Workspace, username: string, options: Options):
     await (await import('@palimpsest/identity')).setPassword(workspace, operator, username, password);
 }
 
+function passkeyOf({ username, passkeys }: AccountView, given: string, field: string): PasskeyView {
+  const wanted = parseFingerprint(given, field);
+  const found = passkeys.find(({ fingerprint }) => fingerprint === wanted);
+  if (found) return found;
+  throw new Problem('not-found', 'no-passkey', `"${username}" has no passkey with the fingerprint ${wanted}.`);
+}
+
 async function confirm(
   workspace: Workspace,
   user: string,
-  { by, passwordStdin, reason }: Options,
+  { by, passwordStdin, reason, passkey }: Options,
 ): Promise<void> {
-  const { pending } = await (await import('@palimpsest/identity')).readAccount(workspace, operator, user);
-  if (pending.length === 0) return warn('Nothing waits for a second person.');
+  const account = await (await import('@palimpsest/identity')).readAccount(workspace, operator, user);
+  // A passkey is confirmed only by the fingerprint that its holder gave, never along with the rest.
+  const named = passkey === undefined ? undefined : passkeyOf(account, passkey, '--passkey').fingerprint;
+  const pending = account.pending.filter(({ fingerprint }) => fingerprint === named);
+  if (!named && pending.length < account.pending.length)
+    warn('A passkey waits. Ask its holder for the fingerprint, and give it with --passkey.');
+  else if (pending.length === 0) warn(named ? 'That passkey is in force already.' : 'Nothing waits for a second person.');
+  if (pending.length === 0) return;
   const confirmer =
-    by === undefined ? { caller: operator } : await askSigner(workspace, { user: by, passwordStdin });
+    by === undefined ? { caller: operator } : await askCredentials(workspace, { user: by, passwordStdin });
   for (const { request } of pending)
     await (
       await import('@palimpsest/identity')
@@ -166,9 +182,34 @@ export function defineUsers(program: Command): void {
 
   on('confirm', "confirm, as the second person, an account's requested roles and reset password")
     .option('--by <username>', 'the admin or owner who confirms (default: the operator)')
+    .option('--passkey <fingerprint>', 'confirm this passkey instead, as its holder gave you its fingerprint')
     .option(...STDIN)
     .option(...REASON)
     .action(changing(confirm));
+
+  on('passkeys', "list a person's passkeys").action(async (user: string, _options: unknown, command: Command) => {
+    const { readAccount } = await import('@palimpsest/identity');
+    const { passkeys } = await withWorkspace(command, (workspace) => readAccount(workspace, operator, user));
+    if (globalOptions(command).json) return printJson({ passkeys });
+    if (passkeys.length === 0) return print('No passkeys.');
+    await printTable(
+      ['FINGERPRINT', 'NAME', 'HOST', 'ENROLLED', 'STATUS'],
+      passkeys.map(({ fingerprint, label, host, enrolledAt, waiting }) => [
+        fingerprint, label, host, utc(enrolledAt), waiting ? 'awaits a second person' : 'in force',
+      ]),
+    );
+  });
+
+  on('remove-passkey', 'remove a passkey; its signatures stand')
+    .requiredOption('--passkey <fingerprint>', 'as `users passkeys` lists it')
+    .option(...REASON)
+    .action(
+      changing(async (workspace, user, { passkey = '', reason }) => {
+        const { readAccount, removePasskey } = await import('@palimpsest/identity');
+        const { id } = passkeyOf(await readAccount(workspace, operator, user), passkey, '--passkey');
+        return removePasskey(workspace, operator, user, { passkey: id, reason });
+      }),
+    );
 
   on('password', "set a password; replacing a signer's needs `users confirm --by` afterwards")
     .option(...STDIN)

@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { examples, globalOptions, repeatable, wholeNumber } from '../options.js';
 import { EXIT_FOUND, print, printJson, utc } from '../output.js';
 import { withProgress, withTightHeap } from '../progress.js';
+import { signatureLines } from '../signature-lines.js';
 import { readCertificates, readCheckpoint, readKey, readKeys } from '../trust.js';
 
 const GAPS_LISTED = 10;
@@ -14,6 +15,8 @@ interface VerifyOptions {
   tsaCa?: string;
   witness?: string[];
   quorum?: number;
+  passkey?: string[];
+  onlyPasskeys?: boolean;
   logOnly?: boolean;
 }
 
@@ -31,6 +34,12 @@ export function defineVerify(program: Command): void {
       repeatable,
     )
     .option('--quorum <n>', 'how many of them must have cosigned the export (default: all)', wholeNumber)
+    .option(
+      '--passkey <fingerprint>',
+      "a signer's passkey, which must have made every signature in their name; repeat it for several",
+      repeatable,
+    )
+    .option('--only-passkeys', 'fail any signature that is not made with one of those passkeys')
     .option('--log-only', "leave the ledger's projections unchecked")
     .addHelpText(
       'after',
@@ -46,6 +55,8 @@ export function defineVerify(program: Command): void {
         key: await readKey(options.key),
         since: await readCheckpoint(options.since),
         tsaCa: await readCertificates(options.tsaCa),
+        passkeys: options.passkey,
+        onlyPasskeys: options.onlyPasskeys,
       };
       const result: PacketVerification = await withProgress('Verifying', async (onProgress) => {
         if (file !== undefined) {
@@ -94,6 +105,7 @@ function reportLines(result: PacketVerification, what: string, { key, since }: V
       ({ witness, size, time }) =>
         `Witness  ${witness} cosigned the first ${counted(size, 'event')}, with the export, at ${utc(time)}`,
     ),
+    ...signatureLines(result.signatures),
     '',
     'Not established:',
     ...result.notEstablished.map((limit) => `  - ${limit}`),

@@ -19,8 +19,8 @@ export function Authenticator() {
       <div className="card stack">
         <p>
           {isEnrolled
-            ? 'Signing in and signing take your password and a code from your authenticator.'
-            : 'With an authenticator app on your phone, your password alone can no longer sign for you.'}
+            ? 'Wherever you give your password, you also give a code from your authenticator.'
+            : 'With an authenticator app on your phone, your password alone no longer lets anyone act as you.'}
         </p>
         <div>
           <FormButton

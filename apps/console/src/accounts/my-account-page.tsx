@@ -8,6 +8,7 @@ import { Credentials } from '../signing/credentials.js';
 import { Authenticator } from './authenticator.js';
 import { Grants } from './grants.js';
 import { NewPassword, newPasswordOf } from './new-password.js';
+import { MyPasskeys } from './passkeys.js';
 
 const changePassword = async ({ password, code, ...chosen }: Values) =>
   post('/v1/me/password', { password, code, newPassword: newPasswordOf(chosen) });
@@ -29,13 +30,13 @@ export function MyAccountPage() {
           This ledger asks everyone for a second factor.
         </Notice>
       )}
-      {me.pending.length > 0 && (
+      {me.pending.some(({ kind }) => kind !== 'passkey') && (
         <Notice tone="attention" title="Some of your roles wait for a second person">
           Ask an owner, or an admin other than the one who invited you, to confirm them under Users. On a new
-          ledger, the first admin confirms them under Set-up. On a new ledger, the first admin confirms them
-          under Set-up.
+          ledger, the first admin confirms them under Set-up.
         </Notice>
       )}
+      <MyPasskeys />
       {hasPassword && <Authenticator />}
       <Section title="Your roles">
         <Grants grants={me.grants} />

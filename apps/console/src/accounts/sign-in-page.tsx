@@ -2,8 +2,10 @@ import { type ReactNode, useState } from 'react';
 import type { MethodsDto } from '../../../server/src/signin/signin.dto.js';
 import { useRead } from '../api/reads.js';
 import { post, ApiError } from '../api/request.js';
-import { Field, Form, type Values } from '../design/form.js';
+import { CommandButton, Field, Form, type Values } from '../design/form.js';
 import { CodeField } from '../signing/credentials.js';
+import { usePasskeyOrigin } from '../signing/passkey-origin.js';
+import { signInWithPasskey } from '../signing/passkey.js';
 import { rememberDestination } from '../signing/single-sign-on.js';
 import { SignedOutFrame } from './signed-out-frame.js';
 
@@ -11,6 +13,7 @@ export const useMethods = () => useRead<MethodsDto>('/v1/sign-in').data;
 
 export function SignInPage({ onSignedIn, children }: { onSignedIn: () => unknown; children?: ReactNode }) {
   const methods = useMethods();
+  const passkeys = usePasskeyOrigin();
   const [needsCode, setNeedsCode] = useState(false);
 
   async function signIn(values: Values): Promise<void> {
@@ -38,6 +41,16 @@ export function SignInPage({ onSignedIn, children }: { onSignedIn: () => unknown
         <Field label="Password" name="password" type="password" autoComplete="current-password" required />
         {needsCode && <CodeField autoFocus />}
       </Form>
+      {passkeys.isHere && (
+        <div className="actions">
+          <CommandButton run={() => signInWithPasskey().then(onSignedIn)}>Sign in with a passkey</CommandButton>
+        </div>
+      )}
+      {passkeys.isHere === false && (
+        <small>
+          To sign in with a passkey, go to <a href={passkeys.origin + location.pathname}>{passkeys.origin}</a>.
+        </small>
+      )}
       {methods?.oidc && (
         <div className="actions">
           <a className="button" href="/v1/sign-in/oidc" onClick={rememberDestination}>

@@ -16,6 +16,7 @@ import { scopeText, words } from '../design/words.js';
 import { SigningDialog } from '../signing/signing-dialog.js';
 import { AccountStatus, GrantFields, Grants } from './grants.js';
 import { invitationLink } from './invitation-page.js';
+import { Fingerprint, PasskeyTable } from './passkeys.js';
 
 export function UserPage() {
   const { id } = useParams<{ id: string }>();
@@ -126,6 +127,11 @@ function User({ account }: { account: AccountView }) {
           action={manages ? (held) => <Revoke account={account} {...held} /> : undefined}
         />
       </Section>
+      {account.passkeys.length > 0 && (
+        <Section title="Passkeys">
+          <PasskeyTable account={account} mayRemove={manages} />
+        </Section>
+      )}
     </Page>
   );
 }
@@ -145,13 +151,26 @@ function Revoke({ account, role = '', scope }: { account: AccountView; role?: st
   );
 }
 
-function Pending({ account, request }: { account: AccountView; request: AccountView['pending'][number] }) {
+type Request = AccountView['pending'][number];
+
+/** Returns what waits, and what the second person states by confirming it. */
+function wordsFor({ kind, role, scope = '' }: Request): { what: string; meaning: string } {
+  switch (kind) {
+    case 'role':
+      return { what: `The role ${words(role ?? '')} in ${scopeText(scope)}`, meaning: 'I agree that this person should hold this role.' };
+    case 'reset':
+      return { what: 'A password set by invitation', meaning: 'I have asked this person, and they set the password themselves.' };
+    case 'passkey':
+      return { what: 'A new passkey', meaning: 'I have asked this person. They enrolled this passkey themselves, and gave me the same fingerprint.' };
+  }
+}
+
+function Pending({ account, request }: { account: AccountView; request: Request }) {
   const me = useMe();
   const isRole = request.kind === 'role';
-  const what = isRole
-    ? `The role ${words(request.role ?? '')} in ${scopeText(request.scope ?? '')}`
-    : 'A password set by invitation';
+  const { what, meaning } = wordsFor(request);
   const terms = {
+    Fingerprint: request.fingerprint && <Fingerprint of={request.fingerprint} />,
     Expires: isRole && (request.expiresAt ? <Time at={request.expiresAt} /> : 'Never'),
     'Asked for by': request.askedBy,
     'Their reason': request.reason,
@@ -172,7 +191,7 @@ function Pending({ account, request }: { account: AccountView; request: AccountV
     );
   return (
     <Notice tone="attention" title={`${what} waits for a second person`}>
-      {isRole && <Details of={terms} />}
+      {request.kind !== 'reset' && <Details of={terms} />}
       {!isSecond && <p>Another admin or an owner must confirm it.</p>}
       {isUnaccepted && <p>It can be confirmed once they have accepted an invitation.</p>}
       <div className="actions">
@@ -181,13 +200,10 @@ function Pending({ account, request }: { account: AccountView; request: AccountV
             {(close) => (
               <SigningDialog
                 title="Confirm as the second person"
+isConfirmation
                 what={{ Person: `${account.name} (${account.username})`, Request: what, ...terms }}
                 seen={account.revision}
-                meaning={
-                  isRole
-                    ? 'I agree that this person should hold this role.'
-                    : 'I have asked this person, and they set the password themselves.'
-                }
+                meaning={meaning}
                 to={route`/v1/accounts/${account.id}/confirmations`}
                 body={({ reason }) => ({ request: request.request, reason })}
                 record={request.request}

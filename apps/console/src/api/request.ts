@@ -1,3 +1,4 @@
+import type { PasskeyChallenge } from '@palimpsest/identity';
 import type { RawJson } from '@palimpsest/json';
 import type { Change } from '@palimpsest/runtime';
 
@@ -5,14 +6,20 @@ import type { Change } from '@palimpsest/runtime';
 export type Wire<T> =
   T extends RawJson<infer View> ? View : T extends object ? { [Key in keyof T]: Wire<T[Key]> } : T;
 
+interface RefusalDetails {
+  /** What has happened to the record since the person read it, if that is why they were refused. */
+  changes?: Change[];
+  /** What their passkey must sign first, if that is why. */
+  challenge?: PasskeyChallenge;
+}
+
 /** The server's refusal, or the lack of any answer (status 0). */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
     readonly code: string,
     detail: string,
-    /** What has happened to the record since the person read it, if that is why they were refused. */
-    readonly changes?: Change[],
+    readonly details: RefusalDetails = {},
   ) {
     super(detail);
   }
@@ -55,13 +62,9 @@ export async function request(path: string, init: RequestInit & { headers?: Reco
     );
   });
   if (response.ok) return response;
-  const problem = (await response.json().catch(() => ({}))) as {
-    code?: string;
-    detail?: string;
-    changes?: Change[];
-  };
+  const problem = (await response.json().catch(() => ({}))) as RefusalDetails & { code?: string; detail?: string };
   const detail = problem.detail ?? `The server answered with the status ${response.status}. Try again.`;
-  throw new ApiError(response.status, problem.code ?? 'failed', detail, problem.changes);
+  throw new ApiError(response.status, problem.code ?? 'failed', detail, problem);
 }
 
 export const posting = (body: object) => ({

@@ -39,6 +39,7 @@ export function ContractTerms({ contract }: { contract: Contract }) {
               Mode:
                 policy.mode === 'shadow' ? 'Shadow: verdicts are computed, and block nothing' : 'Enforced',
               Signatures: signers(policy),
+              Passkeys: policy.requirePasskeys && "Every signature must be the signer's own",
               Attempts: `At most ${policy.maxAttempts}`,
               Deadlines: `${duration(policy.expiresAfterSeconds)} to finish, ${duration(policy.reviewExpiresAfterSeconds)} for a review`,
               Configuration: policy.requireQualifiedConfiguration && 'Must have a release decision',

@@ -126,7 +126,7 @@ function Refusal({
   changes,
   isOutdated,
 }: { error: Error | null } & Pick<FormProps, 'changes' | 'isOutdated'>) {
-  const listed = error instanceof ApiError && !changes ? error.changes : undefined;
+  const listed = error instanceof ApiError && !changes ? error.details.changes : undefined;
   const lines = listed?.map(({ text, by, at }) => (
     <>
       {text}{' '}

@@ -1,3 +1,4 @@
+import { type SigningTime, whoseSignature } from '@palimpsest/domain';
 export const localZone = (): string => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const formats = new Map<string, Intl.DateTimeFormat>();
@@ -54,8 +55,8 @@ export const ZonedTime = ({ signedAt, zone }: { signedAt?: string; zone?: string
   </>
 );
 
-export const SignedAt = (signed: { signedAt?: string; zone?: string }) => (
+export const SignedAt = (signed: Partial<SigningTime> & Pick<SigningTime, 'method'>) => (
   <div className="quiet">
-    Signed <ZonedTime {...signed} />
+    Signed <ZonedTime {...signed} />. {whoseSignature(signed)}
   </div>
 );

@@ -12,12 +12,13 @@ import { PacketResult } from './packet-result.js';
 interface Check {
   file: File;
   key?: string;
+  passkeys?: string;
 }
 
-async function verify({ file, key }: Check): Promise<PacketVerification> {
+async function verify({ file, key, passkeys }: Check): Promise<PacketVerification> {
   const init = { method: 'POST', headers: { 'content-type': 'application/zip' }, body: file };
   return (
-    await request(withQuery('/v1/packets/verify', { key }), init)
+    await request(withQuery('/v1/packets/verify', { key, passkeys }), init)
   ).json() as Promise<PacketVerification>;
 }
 
@@ -25,9 +26,11 @@ export function VerifyPage() {
   const { mutate, data, error, isPending, variables } = useCommand(verify);
   const [typed, setTyped] = useState('');
   const key = typed.trim();
-  const check = (file: File) => mutate({ file, key });
-  // A result holds only for the key that it was checked with.
-  const isOutdated = variables !== undefined && variables.key !== key;
+  const [fingerprints, setFingerprints] = useState('');
+  const passkeys = fingerprints.trim();
+  const check = (file: File) => mutate({ file, key, passkeys });
+  // A result holds only for the keys that it was checked with.
+  const isOutdated = variables !== undefined && (variables.key !== key || variables.passkeys !== passkeys);
   return (
     <Page
       title="Verify a packet"
@@ -43,6 +46,13 @@ export function VerifyPage() {
         hint="Leave it empty for a packet from this ledger."
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
+        spellCheck={false}
+      />
+      <Field
+        label="Signers' fingerprints"
+        hint="Get them from the signers, and put commas between them. Optional."
+        value={fingerprints}
+        onChange={({ target }) => setFingerprints(target.value)}
         spellCheck={false}
       />
       <DropZone onFile={check} />

@@ -31,7 +31,7 @@ export function Withdrawal(withdrawal: DossierSignature) {
       <p className="quiet">
         Electronic signature, <ZonedTime {...withdrawal} />
       </p>
-      <p className="quiet whose">{whoseSignature(withdrawal)}</p>
+      <p className="quiet">{whoseSignature(withdrawal)}</p>
     </div>
   );
 }
@@ -52,7 +52,7 @@ export function Signature({ signature, within, children }: SignatureProps) {
         <p className="quiet">
           Electronic signature, <ZonedTime {...signature} />
         </p>
-        <p className="quiet whose">{whoseSignature(signature)}</p>
+        <p className="quiet">{whoseSignature(signature)}</p>
         {children}
         {voided && (
           <p>

@@ -9,6 +9,8 @@ import { Details } from '../design/page.js';
 import { localZone } from '../design/time.js';
 import { words } from '../design/words.js';
 import { Credentials } from './credentials.js';
+import { PasskeysElsewhere } from './passkey-origin.js';
+import { postWithPasskey } from './passkey.js';
 import { reauthenticate } from './single-sign-on.js';
 import './signing.css';
 
@@ -24,22 +26,25 @@ interface SigningProps extends Pick<FormDialogProps, 'title' | 'record' | 'chang
   seen?: number;
   to: string;
   body: (values: Values) => object;
+  /** A second person's confirmation records no signature, so it takes no passkey. */
+  isConfirmation?: boolean;
   onSigned?: () => void;
   children?: ReactNode;
 }
 
 /** Every electronic signature is given here, and asks for the signer's credentials again. */
 export function SigningDialog(props: SigningProps) {
-  const { what, meaning, role, digest, seen, to, body, onSigned, record, children, ...dialog } = props;
+  const { what, meaning, role, digest, seen, to, body, onSigned, record, children, isConfirmation, ...dialog } = props;
   const me = useMe();
   const isSample = useIntegrity().data?.marks.sample;
+  const method = me.passkeyOnly && !isConfirmation ? 'passkey' : me.signsWith;
 
   async function sign(values: Values): Promise<void> {
     const signed = { digest, seen, ...body(values), zone: localZone() };
     const { password, code } = values;
-    const credentials =
-      me.signsWith === 'oidc' ? { proof: await reauthenticate(to, signed) } : { password, code };
-    await post(to, { ...signed, ...credentials });
+    if (method === 'passkey') await postWithPasskey(to, signed);
+    else if (method === 'oidc') await post(to, { ...signed, proof: await reauthenticate(to, signed) });
+    else await post(to, { ...signed, password, code });
     onSigned?.();
   }
 
@@ -57,7 +62,12 @@ export function SigningDialog(props: SigningProps) {
         />
       </div>
       {children}
-      {me.signsWith === 'oidc' ? (
+      {method === 'passkey' ? (
+<>
+<p>Your device asks you to use your passkey. That is your electronic signature.</p>
+<PasskeysElsewhere />
+</>
+) : method === 'oidc' ? (
         <p>A window opens, in which you sign in again. That is your electronic signature.</p>
       ) : (
         <Credentials

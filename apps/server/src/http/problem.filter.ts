@@ -25,6 +25,8 @@ const STATUSES: Record<ProblemKind, number> = {
 const STATUS_OF_CODE: Partial<Record<ProblemCode, number>> = {
   'not-acceptable': 406,
   'unsupported-media-type': 415,
+  // A 403 would count as a failed signing, and this is the first half of every signing by passkey.
+  'assertion-required': 428,
   'internal-error': 500,
 };
 /** These 503s are refusals and not failures. They come in floods, and the request metrics count them. */

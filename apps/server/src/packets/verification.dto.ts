@@ -1,11 +1,31 @@
 import type { StreamGap } from '@palimpsest/domain';
 import type { IntegrityFinding, Notice } from '@palimpsest/ledger';
-import type { PacketVerification } from '@palimpsest/packet';
+import type { CheckedSignature, PacketVerification } from '@palimpsest/packet';
 import { Flag, Integer, list, Nested, optional, ReplyText, Text, Time } from '../http/fields.js';
+import { SigningPasskeyDto } from '../signatures/signatures.dto.js';
 
 export class VerificationQuery {
   @Text('The verifier key to trust; by default any that this ledger has had.', { ...optional, max: 1024 })
   key?: string;
+  @Text(
+    "Signers' fingerprints, separated by commas. Every signature in a holder's name must be made with one of them.",
+    { ...optional, max: 8192 },
+  )
+  passkeys?: string;
+  @Flag('Every signature must be made with one of `passkeys`, whoever gave it.', optional) onlyPasskeys?: boolean;
+}
+
+class CheckedSignatureDto implements CheckedSignature {
+  @Integer('The signed event.') position!: number;
+  @ReplyText('Its stream.') stream!: string;
+  @ReplyText('Its type.') type!: string;
+  @ReplyText("The signer's account.") signer!: string;
+  @ReplyText('Their name, unless it is withheld or erased.', optional) name?: string;
+  @ReplyText('The role in which they signed.') role!: CheckedSignature['role'];
+  @ReplyText('What the signature means.') meaning!: CheckedSignature['meaning'];
+  @ReplyText('How they proved who they are.') method!: CheckedSignature['method'];
+  @Nested(SigningPasskeyDto, "Without it, the signature is the ledger's word.", optional) passkey?: SigningPasskeyDto;
+  @Flag('Whether it is made with one of the `passkeys` that you gave.') trusted!: boolean;
 }
 
 class PacketFindingDto {
@@ -61,6 +81,8 @@ export class VerificationDto implements PacketVerification {
   gaps?: StreamGap[];
   @Nested(NoticeDto, "The ledger's changes of key and origin, and lost events.", { ...list, ...optional })
   notices?: Notice[];
+  @Nested(CheckedSignatureDto, "People's signatures, if it is `ok`.", { ...list, ...optional })
+  signatures?: CheckedSignature[];
   @Nested(StatedLedgerDto, 'As the packet states it.', optional) ledger?: StatedLedgerDto;
   @Nested(StatedPacketDto, 'As it states itself.', optional) packet?: StatedPacketDto;
 }

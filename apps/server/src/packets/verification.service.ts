@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { UploadVerifier } from '@palimpsest/operations';
+import { parsePasskeyTrust } from '@palimpsest/packet';
 import { invalidField, Problem } from '@palimpsest/problem';
 import { Workspace } from '@palimpsest/runtime';
 import { parseVerifierKey } from '@palimpsest/tlog';
@@ -31,6 +32,8 @@ export class VerificationService {
     const ownKeys = async () =>
       (await this.workspace.ledger.succession()).keys.map(({ text }) => text).join('\n');
     const key = query.key === undefined ? await ownKeys() : checkKey(query.key);
+    const trust = { key, passkeys: query.passkeys?.split(','), onlyPasskeys: query.onlyPasskeys };
+    parsePasskeyTrust(trust, 'passkeys');
     if (request.body) throw invalidField('body', 'must be the zip, with "Content-Type: application/zip".');
     const disconnected = new AbortController();
     raw.once('close', () => disconnected.abort());
@@ -38,7 +41,7 @@ export class VerificationService {
     // The connection must outlive a refusal, for the sender to read it.
     const upload = request.raw.iterator({ destroyOnReturn: false });
     try {
-      return { ...(await this.#verifier.verify(upload, { key, size, signal: disconnected.signal })), key };
+      return { ...(await this.#verifier.verify(upload, { ...trust, size, signal: disconnected.signal })), key };
     } finally {
       request.raw.resume();
     }

@@ -1,4 +1,5 @@
 // People's own keys: what an account holds of them, and when a signature must be made with one.
+import { invalidField } from '@palimpsest/problem';
 import { createHash } from 'node:crypto';
 import { unless, type Violation } from '../aggregate.js';
 import type { Occurrence } from '../event.js';
@@ -16,11 +17,18 @@ export interface Passkey extends PasskeyTerms {
 }
 
 /** Writes 64 hex digits in groups of eight, so that people can read them to each other. */
-export const groupedFingerprint = (hex: string): string => hex.replace(/(.{8})(?=.)/g, '$1-');
+const groupedFingerprint = (hex: string): string => hex.replace(/(.{8})(?=.)/g, '$1-');
 
 /** Returns the SHA-256 of a base64 public key, as people compare it. */
 export const fingerprintOf = (publicKey: string): string =>
   groupedFingerprint(createHash('sha256').update(Buffer.from(publicKey, 'base64')).digest('hex'));
+
+/** Reads a fingerprint as someone typed it, in either case and however it is grouped. */
+export function parseFingerprint(text: string, field: string): string {
+  const hex = text.replace(/[\s:-]/g, '').toLowerCase();
+  if (/^[0-9a-f]{64}$/.test(hex)) return groupedFingerprint(hex);
+  throw invalidField(field, "must be a passkey's fingerprint: 64 hex digits, as its holder's account page shows.");
+}
 
 export const passkeysInForce = ({ passkeys = [] }: AccountState): Passkey[] =>
   passkeys.filter(({ waitsOn }) => !waitsOn);

@@ -40,19 +40,22 @@ export interface SignatureText {
   zone: string;
 }
 
-export type SigningTime = Pick<SignatureText, 'signedAt' | 'zone'>;
+/** What a list of events shows of a signature: when it was given, and whose it is. */
+export type SigningTime = Pick<SignatureText, 'signedAt' | 'zone'> & Pick<ShownSignature, 'method' | 'passkey'>;
 
 /** Returns when and in which zone an event was signed, if it is signed and its body is at hand. */
 export function signingTimeOf(event: { type: string }, body: string | null): SigningTime | undefined {
-  if (!body || !signatureOf(event)) return undefined;
+  const signed = signatureOf(event);
+  if (!body || !signed) return undefined;
+  const { method, passkey } = shownSignature(signed);
   const { signature } = JSON.parse(body) as { signature?: SignatureText };
-  return signature && { signedAt: signature.signedAt, zone: signature.zone };
+  return signature && { signedAt: signature.signedAt, zone: signature.zone, method, passkey };
 }
 
 const clocks = new Map<string, Intl.DateTimeFormat>();
 
 /** Writes a signing time as the signer's clock showed it, with the offset and the zone. */
-export function zonedTime({ signedAt, zone }: SigningTime): string {
+export function zonedTime({ signedAt, zone }: Pick<SigningTime, 'signedAt' | 'zone'>): string {
   const clock =
     clocks.get(zone) ??
     new Intl.DateTimeFormat('sv', {

@@ -37,7 +37,7 @@ export async function assertionRequired(
   };
   const message =
     'Nothing is signed yet. Have your passkey answer this challenge, and send the request again with it.';
-  return new Problem('forbidden', 'assertion-required', message, { challenge });
+  return new Problem('precondition', 'assertion-required', message, { challenge });
 }
 
 function beginSigning({ clock }: Workspace, { origin }: Caller, { state }: Account): PasskeySigning {

@@ -1,5 +1,5 @@
 import { diskProblem } from '@palimpsest/ledger';
-import type { PacketVerification } from '@palimpsest/packet';
+import type { PacketVerification, Trust } from '@palimpsest/packet';
 import { Problem } from '@palimpsest/problem';
 import { Child, partialPath } from '@palimpsest/runtime';
 import { rm, writeFile } from 'node:fs/promises';
@@ -24,7 +24,7 @@ export class UploadVerifier {
   /** `size` is what the sender declared. Aborting `signal` ends the work. */
   async verify(
     upload: AsyncIterable<Uint8Array>,
-    { key, size = 0, signal }: { key: string; size?: number; signal: AbortSignal },
+    { size = 0, signal, ...trust }: Trust & { size?: number; signal: AbortSignal },
   ): Promise<PacketVerification> {
     this.#checkSize(size);
     if (this.#running >= this.limits.atOnce) {
@@ -35,7 +35,7 @@ export class UploadVerifier {
     const path = await partialPath(tmpdir());
     try {
       await writeFile(path, this.#bounded(upload), { flag: 'wx', mode: 0o600, signal });
-      return await this.#inChild(path, key, signal);
+      return await this.#inChild(path, trust, signal);
     } catch (error) {
       throw signal.aborted
         ? new Problem('invalid', 'upload-abandoned', 'The sender went away.')
@@ -58,14 +58,14 @@ export class UploadVerifier {
     }
   }
 
-  async #inChild(path: string, key: string, signal: AbortSignal): Promise<PacketVerification> {
+  async #inChild(path: string, trust: Trust, signal: AbortSignal): Promise<PacketVerification> {
     const { heapMiB, seconds } = this.limits;
     const execArgv = [`--max-old-space-size=${heapMiB}`];
     const whenLost = () => beyond(`${heapMiB} MiB of memory`);
     const child = new Child<PacketCalls>('verify-packet', { execArgv, env: {}, whenLost });
     const timer = setTimeout(() => child.end(beyond(`${seconds} seconds`)), seconds * 1000);
     try {
-      return await child.endingWith(child.call('verifyPacket', path, { key }), signal);
+      return await child.endingWith(child.call('verifyPacket', path, trust), signal);
     } finally {
       clearTimeout(timer);
     }

@@ -1,4 +1,4 @@
-import { SIDES } from '@palimpsest/domain';
+import { SIDES , whoseSignature } from '@palimpsest/domain';
 import type { SignatureView } from '@palimpsest/identity';
 import { CATEGORY_LABELS, type PairedCost } from '@palimpsest/reporting';
 import type { Adjudication } from '../score/record.js';
@@ -242,8 +242,9 @@ const signedBy = ({
   signedAt = '',
   zone = 'UTC',
   revision,
+  ...how
 }: SignatureView): string =>
-  `${name ?? signer}, ${words(role)}, ${signedAt.slice(0, 19).replace('T', ' ')} UTC (signed in ${zone}). Meaning: ${meaning}. Revision ${revision}.`;
+  `${name ?? signer}, ${words(role)}, ${signedAt.slice(0, 19).replace('T', ' ')} UTC (signed in ${zone}). Meaning: ${meaning}. Revision ${revision}. ${whoseSignature(how)}.`;
 
 export function releaseLines({
   release: { approval, decision, obstacles, digest },
