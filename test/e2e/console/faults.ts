@@ -7,6 +7,9 @@ const PHONE = { width: 375, height: 700 };
 /** A folder that gets a picture of each screen at both widths, for a person to look through. */
 const PICTURES = process.env.PALIMPSEST_TEST_PICTURES;
 
+export const picture = (page, name) =>
+  PICTURES && page.screenshot({ path: join(PICTURES, `${name}.png`), fullPage: true });
+
 /** Whatever is wrong with a screen once it has loaded: a failure, a finding of axe, or sideways scrolling. */
 export async function faultsOf(page, path, text, base = '') {
   await page.goto(base + path);
@@ -19,8 +22,7 @@ export async function faultsOf(page, path, text, base = '') {
     await page.setViewportSize(size);
     if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth))
       faults.push(`Wider than ${size.width}`);
-    const name = `${size.width}${base && '-verifier'}${path.replace(/\W+/g, '-')}.png`;
-    if (PICTURES) await page.screenshot({ path: join(PICTURES, name), fullPage: true });
+    await picture(page, `${size.width}${base && '-verifier'}${path.replace(/\W+/g, '-')}`);
   }
   return faults.map((fault) => `${path}: ${fault}`);
 }
