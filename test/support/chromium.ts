@@ -8,6 +8,6 @@ const executablePath = (process.env.PATH ?? '')
   .find((path) => existsSync(path));
 export const hasChromium = executablePath !== undefined;
 
-/** It can resolve no name, so a test reaches nothing but loopback. */
+/** It resolves no name but localhost, which passkeys need, so a test reaches nothing but loopback. */
 export const launchChromium = () =>
-  chromium.launch({ executablePath, args: ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });
+  chromium.launch({ executablePath, args: ['--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });

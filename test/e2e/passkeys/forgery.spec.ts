@@ -157,7 +157,7 @@ const FORGERIES = {
       exported.push(await waiting());
       await approve(signer, exported.at(-1));
       const name = `${NAME.toUpperCase()}\u200b`;
-      await approveAs({ signer: await forger.inventReviewer(name), name });
+      await approveAs({ signer: await forger.inventReviewer(NAME), name });
     },
     found: [undefined, 'passkey-untrusted'],
   },
