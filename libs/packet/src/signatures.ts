@@ -36,8 +36,16 @@ export interface CheckedSignature extends Omit<ShownSignature, 'digest'> {
 
 interface Signed {
   shown: CheckedSignature;
-  /** What remains to be checked of a passkey's signature. */
-  own?: { key: PasskeyTerms | undefined; challenge: string; isBodySigned: boolean } & Signature['passkey'];
+  own?: OwnSignature;
+}
+
+/** What is needed to check a passkey's signature, once its event is known to be genuine. */
+interface OwnSignature {
+  event: Parameters<typeof challengeOf>[0];
+  passkey: NonNullable<Signature['passkey']>;
+  key: PasskeyTerms | undefined;
+  follows: string | null;
+  isBodySigned: boolean;
 }
 
 /** Returns the given fingerprints as events write them. Throws if one is malformed, and names `field` as the cause. */
@@ -105,23 +113,17 @@ export class SignatureChecker {
     if (!passkey) return { shown };
     const last = this.#lastSigned.get(stream);
     const follows = last && over.every((revision) => revision < last.revision) ? last.leaf : null;
-    const meta = { ...envelope.meta, signature };
-    return {
-      shown,
-      own: {
-        ...passkey,
-        key: this.#keys.get(signer)?.get(passkey.fingerprint),
-        challenge: challengeOf({ ...envelope, meta }, { ledger: this.#ledger, follows, body: passkey.body }),
-        isBodySigned: body === undefined || signedBodyDigest(body) === passkey.body,
-      },
-    };
+    const event = { ...envelope, meta: { ...envelope.meta, signature } };
+    const key = this.#keys.get(signer)?.get(passkey.fingerprint);
+    const isBodySigned = body === undefined || signedBodyDigest(body) === passkey.body;
+    return { shown, own: { event, passkey, key, follows, isBodySigned } };
   }
 
-  /** Returns the findings, once every event has been seen. */
+  /** Returns the findings, once every event has been seen and found genuine. */
   async finish(): Promise<IntegrityFinding[]> {
     const findings = new Findings();
     for (const { shown, own } of this.#signed) {
-      const fault = own && (await faultOf(own));
+      const fault = own && (await faultOf(own, this.#ledger));
       const message = `${subjectOf(shown)} claims to be made with the signer's passkey, but ${fault}.`;
       if (fault) findings.add('assertion-invalid', message, placeOf(shown));
     }
@@ -163,9 +165,10 @@ const placeOf = ({ position, stream }: CheckedSignature) => ({ position, stream 
 const subjectOf = ({ position, meaning, name, signer }: CheckedSignature): string =>
   `Event ${position}, the ${meaning} in the name of ${name ?? signer},`;
 
-async function faultOf({ key, assertion, challenge, isBodySigned }: NonNullable<Signed['own']>) {
+async function faultOf({ event, passkey, key, follows, isBodySigned }: OwnSignature, ledger: string) {
   if (!key) return 'their account has not enrolled that key';
-  const fault = await assertionFault(key, assertion, challenge);
+  const challenge = challengeOf(event, { ledger, follows, body: passkey.body });
+  const fault = await assertionFault(key, passkey.assertion, challenge);
   return fault ?? (isBodySigned ? undefined : 'its name, time or words are not those that were signed');
 }
 

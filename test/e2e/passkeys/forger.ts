@@ -1,7 +1,7 @@
 import { aggregateOf, challengeOf, parseCompactionId, signedBodyDigest, underReview } from '@palimpsest/domain';
 import { createAccount, digestOver, findAccount } from '@palimpsest/identity';
 import { operator, storedEvents } from '@palimpsest/runtime';
-import { originOf, softPasskey } from '../../support/passkey.js';
+import { assertionOf, originOf, softPasskey } from '../../support/passkey.js';
 
 /** What someone can do who holds every key of the ledger, and so can record any event in anyone's name. */
 export function forgerOf(server) {
@@ -50,11 +50,7 @@ export function forgerOf(server) {
         const body = signedBodyDigest(JSON.stringify(draft.body));
         const place = { ledger: ledger.firstKey, follows: null, body };
         const challenge = challengeOf({ ...draft, stream, scope: 'default' }, place);
-        const { response } = passkey.get({ challenge }, changes);
-        const [authenticatorData, clientData, signature] = ['authenticatorData', 'clientDataJSON', 'signature'].map(
-          (part) => Buffer.from(response[part], 'base64url').toString('base64'),
-        );
-        const assertion = { authenticatorData, clientData, signature };
+        const assertion = assertionOf(passkey.get({ challenge }, changes));
         draft.meta.signature.passkey = { fingerprint: passkey.fingerprint, body, assertion };
       }
       edit?.(draft);
