@@ -10,4 +10,7 @@ export const hasChromium = executablePath !== undefined;
 
 /** It resolves no name but localhost, which passkeys need, so a test reaches nothing but loopback. */
 export const launchChromium = () =>
-  chromium.launch({ executablePath, args: ['--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'] });
+  chromium.launch({
+    executablePath,
+    args: ['--host-resolver-rules=MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+  });

@@ -91,7 +91,11 @@ export function softPasskey(origin, algorithm = 'ES256') {
 /** Returns a credential's assertion as an envelope holds it. */
 export function assertionOf({ response }) {
   const padded = (part) => Buffer.from(response[part], 'base64url').toString('base64');
-  return { authenticatorData: padded('authenticatorData'), clientData: padded('clientDataJSON'), signature: padded('signature') };
+  return {
+    authenticatorData: padded('authenticatorData'),
+    clientData: padded('clientDataJSON'),
+    signature: padded('signature'),
+  };
 }
 
 /** Enrols a new passkey for a person's client. With `confirmer`, it is put in force. `id` is its revision. */

@@ -14,7 +14,9 @@ export function signatureLines(signatures: readonly CheckedSignature[] = []): st
   }
   const lines = [...groups.values()].flatMap((group) => {
     const first = group[0]!;
-    const listed = group.slice(0, EVENTS_LISTED).map(({ meaning, position }) => `${meaning} at event ${position}`);
+    const listed = group
+      .slice(0, EVENTS_LISTED)
+      .map(({ meaning, position }) => `${meaning} at event ${position}`);
     if (group.length > EVENTS_LISTED) listed.push(`and ${group.length - EVENTS_LISTED} more`);
     const standing = first.trusted ? ', which you gave' : ', which you did not give';
     return [

@@ -20,7 +20,8 @@ export const withSigningOptions = (command: Command): Command =>
 /** Asks for the credentials of someone who is about to record a signature. */
 export async function askSigner(workspace: Workspace, options: SigningOptions): Promise<Signer> {
   const { findAccount } = await import('@palimpsest/identity');
-  if (!(await findAccount(workspace, options.user))?.state.passkeyOnly) return askCredentials(workspace, options);
+  if (!(await findAccount(workspace, options.user))?.state.passkeyOnly)
+    return askCredentials(workspace, options);
   const message = `"${options.user}" signs with a passkey, so signs in the console.`;
   throw new Problem('forbidden', 'passkey-required', message);
 }

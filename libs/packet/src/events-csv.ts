@@ -1,4 +1,11 @@
-import { describe, type Signature, signingTimeOf, typed, whoseSignature, zonedTime } from '@palimpsest/domain';
+import {
+  describe,
+  type Signature,
+  signingTimeOf,
+  typed,
+  whoseSignature,
+  zonedTime,
+} from '@palimpsest/domain';
 import type { LedgerEvent } from '@palimpsest/ledger';
 import { stringify } from 'csv-stringify/sync';
 import { type Contents, isErased } from './contents.js';

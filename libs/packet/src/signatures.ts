@@ -49,7 +49,10 @@ interface OwnSignature {
 }
 
 /** Returns the given fingerprints as events write them. Throws if one is malformed, and names `field` as the cause. */
-export function parsePasskeyTrust({ passkeys = [], onlyPasskeys }: PasskeyTrust, field = 'passkey'): Set<string> {
+export function parsePasskeyTrust(
+  { passkeys = [], onlyPasskeys }: PasskeyTrust,
+  field = 'passkey',
+): Set<string> {
   if (onlyPasskeys && passkeys.length === 0)
     throw invalidField(field, 'must be given, if only those passkeys may have signed.');
   return new Set(passkeys.map((text) => parseFingerprint(text, field)));

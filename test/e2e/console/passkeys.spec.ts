@@ -13,7 +13,13 @@ async function addDevice(page) {
   const session = await page.context().newCDPSession(page);
   await session.send('WebAuthn.enable');
   const { authenticatorId } = await session.send('WebAuthn.addVirtualAuthenticator', {
-    options: { protocol: 'ctap2', transport: 'internal', hasResidentKey: true, hasUserVerification: true, isUserVerified: true },
+    options: {
+      protocol: 'ctap2',
+      transport: 'internal',
+      hasResidentKey: true,
+      hasUserVerification: true,
+      isUserVerified: true,
+    },
   });
   return (isUserVerified) => session.send('WebAuthn.setUserVerified', { authenticatorId, isUserVerified });
 }
@@ -69,18 +75,27 @@ describe.skipIf(!hasChromium)("with Chromium's virtual authenticator", () => {
     const buffer = await exported();
     await page.goto('/verify');
     await fill(page, { "Signers' fingerprints": fingerprint });
-    await page.locator('input[type=file]').setInputFiles({ name: 'case.zip', mimeType: 'application/zip', buffer });
-    await shows(page, 'A passkey that you gave');
+    await page
+      .locator('input[type=file]')
+      .setInputFiles({ name: 'case.zip', mimeType: 'application/zip', buffer });
+    await shows(page, 'You gave this fingerprint.');
     await expectAccessible(page, 'verify-by-passkey');
 
     // The operator now adds a key of their own, and approves the summary with it.
     const { stream: signer } = await findAccount(server.workspace, reviewer.username);
     const forger = forgerOf(server);
-    await forger.approve(waiting, { signer, name: 'Sample Reviewer', passkey: await forger.plantKey(signer) });
+    await forger.approve(waiting, {
+      signer,
+      name: 'Sample Reviewer',
+      passkey: await forger.plantKey(signer),
+    });
     const [forged, key] = [await exported(), server.workspace.ledger.verifierKey];
     expect((await verifyPacket(forged, { key })).findings).toEqual([]);
     expect((await verifyPacket(forged, { key, passkeys: [fingerprint] })).findings).toMatchObject([
-      { code: 'passkey-untrusted', message: expect.stringContaining('the approval in the name of Sample Reviewer') },
+      {
+        code: 'passkey-untrusted',
+        message: expect.stringContaining('the approval in the name of Sample Reviewer'),
+      },
     ]);
   });
 

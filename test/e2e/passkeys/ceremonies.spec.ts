@@ -5,6 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { scratchCli } from '../../support/cli.js';
 import { answered, enrolPasskey, FLAGS, originOf, softPasskey } from '../../support/passkey.js';
 import { PASSWORD as password } from '../../support/server.js';
+import { serverProcess } from '../../support/server-process.js';
 import { contractNamed, eventsOf, TURNS } from '../http/story.js';
 import { browserOf, movableClock } from '../signin/browser.js';
 import { passkeyWorld, reason } from './world.js';
@@ -41,11 +42,20 @@ describe('enrolling', () => {
     expect(await codeOf(begin(app, { password }))).toBe('not-a-person');
 
     const { ticket, options } = (await begin(reviewer, { password })).body;
-    expect(options.authenticatorSelection).toMatchObject({ userVerification: 'required', residentKey: 'required' });
+    expect(options.authenticatorSelection).toMatchObject({
+      userVerification: 'required',
+      residentKey: 'required',
+    });
     const finish = (changes, by = reviewer) =>
-      by.post('/v1/me/passkeys', { ticket, response: softPasskey(originOf(server)).create(options, changes) });
+      by.post('/v1/me/passkeys', {
+        ticket,
+        response: softPasskey(originOf(server)).create(options, changes),
+      });
     for (const changes of [...UNSOUND, { format: 'apple' }])
-      expect((await finish(changes)).body, JSON.stringify(changes)).toMatchObject({ status: 400, field: 'response' });
+      expect((await finish(changes)).body, JSON.stringify(changes)).toMatchObject({
+        status: 400,
+        field: 'response',
+      });
     expect(await codeOf(finish({}, await server.person('reviewer')))).toBe('enrolment-lapsed');
     expect([(await finish()).status, await codeOf(finish())]).toEqual([201, 'enrolment-lapsed']);
   });
@@ -71,10 +81,18 @@ describe('enrolling', () => {
   it('is not confirmed by the admin who could have accepted the invitation', async () => {
     const { server } = await passkeyWorld();
     const [admin, anyone] = [await server.person('admin'), server.client()];
-    const { id: account } = await admin.ok('/v1/accounts', { username: 'new', grants: [{ role: 'reviewer' }] });
-    await anyone.ok('/v1/invitations/accept', { secret: (await admin.ok('/v1/accounts/new/invitations', {})).secret, password });
+    const { id: account } = await admin.ok('/v1/accounts', {
+      username: 'new',
+      grants: [{ role: 'reviewer' }],
+    });
+    await anyone.ok('/v1/invitations/accept', {
+      secret: (await admin.ok('/v1/accounts/new/invitations', {})).secret,
+      password,
+    });
     const person = server.client((await anyone.ok('/v1/sessions', { username: 'new', password })).token);
-    expect(await codeOf(confirm(admin, { account }, (await enrolPasskey(server, person)).id))).toBe('own-work');
+    expect(await codeOf(confirm(admin, { account }, (await enrolPasskey(server, person)).id))).toBe(
+      'own-work',
+    );
   });
 
   it('says what to do where the public URL is an IP address', async () => {
@@ -89,7 +107,9 @@ describe('signing in', () => {
     const w = await passkeyWorld({ clock });
     const signer = await w.enrol();
     for (const changes of [...UNSOUND, { crossOrigin: true }])
-      expect((await signInBy(w.server, signer.passkey, changes)).code, JSON.stringify(changes)).toBe('invalid-assertion');
+      expect((await signInBy(w.server, signer.passkey, changes)).code, JSON.stringify(changes)).toBe(
+        'invalid-assertion',
+      );
     const { browser, answer } = await signInBy(w.server, signer.passkey);
     expect((await browser.ok('/v1/me')).id).toBe(signer.account);
     const other = browserOf(w.server.url);
@@ -113,14 +133,20 @@ describe('signing', () => {
     const [path, body] = compaction.request;
     const ask = (changes) => answered(signer, signer.passkey, path, body, changes);
     expect(await codeOf(signer.post(path, { ...body, password }))).toBe('passkey-required');
-    for (const changes of UNSOUND) expect(await codeOf(signer.post(path, await ask(changes)))).toBe('invalid-assertion');
+    for (const changes of UNSOUND)
+      expect(await codeOf(signer.post(path, await ask(changes)))).toBe('invalid-assertion');
     for (const change of [{ decision: 'reject' }, { reason: 'Other words.' }, { zone: 'Asia/Tokyo' }])
       expect(await codeOf(signer.post(path, { ...(await ask()), ...change }))).toBe('record-changed');
     const [elsewhere, itsBody] = another.request;
-    expect(await codeOf(signer.post(elsewhere, { ...itsBody, passkey: (await ask()).passkey }))).toBe('record-changed');
+    expect(await codeOf(signer.post(elsewhere, { ...itsBody, passkey: (await ask()).passkey }))).toBe(
+      'record-changed',
+    );
     const colleague = await w.enrol(await w.server.person('reviewer'));
     expect(await codeOf(colleague.post(path, await ask()))).toBe('invalid-assertion');
     expect(await eventsOf(w.server, 'compaction.decided')).toEqual([]);
+
+    // Being asked for the passkey is no failed signing, of which an account may have 20 a minute.
+    for (let asked = 0; asked < 21; asked++) expect((await signer.post(path, body)).status).toBe(428);
 
     // The conversation may go on while the person finds their key.
     const signed = await ask();
@@ -154,7 +180,8 @@ describe('signing', () => {
   it('under a contract that requires passkeys, takes one from its first approval to its last', async () => {
     const w = await passkeyWorld();
     const { story, owner, reviewer, server } = w;
-    const version = (requirePasskeys) => contractNamed('keyed', { signatures: ['reviewer'], requirePasskeys });
+    const version = (requirePasskeys) =>
+      contractNamed('keyed', { signatures: ['reviewer'], requirePasskeys });
     await expect(story.approve(owner, version(true))).rejects.toThrow('passkey-required');
     const keyed = await w.enrol(await server.person('validation-owner'));
     const { stream, revision } = await story.approve(keyed, version(true));
@@ -194,25 +221,35 @@ describe('a restore', () => {
   });
 });
 
-it('the command line confirms and removes a passkey by its fingerprint, and signs for no one who has one', async () => {
+it('the built program enrols a passkey, confirms and removes it by its fingerprint, and signs for no one who has one', async () => {
   const w = await passkeyWorld();
-  const { fingerprint } = await enrolPasskey(w.server, w.reviewer);
   const { id } = await w.waiting();
   await w.server.stop();
   const cli = scratchCli();
   const { data, keys, store } = w.folders;
-  Object.assign(cli.env, { PALIMPSEST_DATA: data, PALIMPSEST_KEYS: keys }, store && { PALIMPSEST_STORE: store });
-  const { username } = w.reviewer;
+  Object.assign(
+    cli.env,
+    { PALIMPSEST_DATA: data, PALIMPSEST_KEYS: keys },
+    store && { PALIMPSEST_STORE: store },
+  );
+  const { username, token } = w.reviewer;
+  const built = await serverProcess(cli).start();
+  const passkey = await enrolPasskey(built, built.client(token));
+  const { fingerprint } = passkey;
   const users = (command, ...rest) => cli.run('users', command, username, ...rest);
   const listed = () => cli.json('users', 'passkeys', username).passkeys;
 
   expect(users('confirm').stderr).toContain('give it with --passkey');
-  expect(users('confirm', '--passkey', '0'.repeat(64)).stderr).toContain('has no passkey with the fingerprint');
+  expect(users('confirm', '--passkey', '0'.repeat(64)).stderr).toContain(
+    'has no passkey with the fingerprint',
+  );
   expect(listed()).toMatchObject([{ fingerprint, waiting: true }]);
   expect(users('confirm', '--passkey', fingerprint).stdout).toContain('signs by passkey');
+  expect((await signInBy(built, passkey)).code).toBeUndefined();
   const signing = cli.run('review', 'approve', id, '--user', username, '--reason', reason, '--digest', 'any');
   expect(signing.stderr).toContain('signs in the console');
   users('remove-passkey', '--passkey', fingerprint);
   expect(listed()).toEqual([]);
+  await built.kill('SIGTERM');
   await w.server.start();
 });

@@ -36,10 +36,16 @@ it('a passkey gives every kind of signature', { timeout: 180_000 }, async () => 
   }
   const { overview, digest: figures } = await reviewer.ok('/v1/overview/draft');
   const review = { conclusion: 'no-issues', statement: 'Nothing was amiss.', password };
-  await reviewer.ok('/v1/overview/reviews', { ...review, from: overview.from, to: overview.to, digest: figures });
+  await reviewer.ok('/v1/overview/reviews', {
+    ...review,
+    from: overview.from,
+    to: overview.to,
+    digest: figures,
+  });
   const conversations = [(await story.conversation()).split('/').at(-1)];
   const { id, digest } = await custodian.ok('/v1/erasures', { conversations, reason: 'For the test.' });
-  for (const signer of [custodian, owner]) await signer.ok(`/v1/erasures/${id}/signatures`, { digest, password });
+  for (const signer of [custodian, owner])
+    await signer.ok(`/v1/erasures/${id}/signatures`, { digest, password });
 
   const passkeys = [reviewer, owner, custodian].map(({ passkey }) => passkey.fingerprint);
   const { findings, signatures } = await verifyLedger(server.folders, { passkeys, onlyPasskeys: true });

@@ -1,4 +1,10 @@
-import { aggregateOf, challengeOf, parseCompactionId, signedBodyDigest, underReview } from '@palimpsest/domain';
+import {
+  aggregateOf,
+  challengeOf,
+  parseCompactionId,
+  signedBodyDigest,
+  underReview,
+} from '@palimpsest/domain';
 import { createAccount, digestOver, findAccount } from '@palimpsest/identity';
 import { operator, storedEvents } from '@palimpsest/runtime';
 import { assertionOf, originOf, softPasskey } from '../../support/passkey.js';
@@ -22,7 +28,11 @@ export function forgerOf(server) {
     },
 
     async inventReviewer(name) {
-      await createAccount(server.workspace, operator, { username: 'double', name, grants: [{ role: 'reviewer' }] });
+      await createAccount(server.workspace, operator, {
+        username: 'double',
+        name,
+        grants: [{ role: 'reviewer' }],
+      });
       return (await findAccount(server.workspace, 'double')).stream;
     },
 
@@ -33,18 +43,28 @@ export function forgerOf(server) {
     async approve(id, { signer, name, passkey, changes, edit }) {
       const { stream, revision: compaction } = parseCompactionId(id);
       const { ledger, streams } = server.workspace;
-      const { candidate, over } = await streams.read({ stream, aggregate: aggregateOf(stream) }, ({ state }) => {
-        const open = state.compactions[compaction];
-        const last = open.candidates.at(-1);
-        return { candidate: last.revision, over: underReview(open, last) };
-      });
+      const { candidate, over } = await streams.read(
+        { stream, aggregate: aggregateOf(stream) },
+        ({ state }) => {
+          const open = state.compactions[compaction];
+          const last = open.candidates.at(-1);
+          return { candidate: last.revision, over: underReview(open, last) };
+        },
+      );
       const digest = await digestOver(storedEvents(ledger, stream), over);
       const method = passkey ? 'passkey' : 'password';
       const draft = {
         type: 'compaction.decided',
         outcome: 'approved',
-        meta: { compaction, candidate, signature: { signer, role: 'reviewer', meaning: 'approval', method, over, digest } },
-        body: { signature: { name, signedAt: new Date().toISOString(), zone: 'UTC' }, reason: 'It is faithful.' },
+        meta: {
+          compaction,
+          candidate,
+          signature: { signer, role: 'reviewer', meaning: 'approval', method, over, digest },
+        },
+        body: {
+          signature: { name, signedAt: new Date().toISOString(), zone: 'UTC' },
+          reason: 'It is faithful.',
+        },
       };
       if (passkey) {
         const body = signedBodyDigest(JSON.stringify(draft.body));

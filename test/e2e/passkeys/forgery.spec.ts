@@ -27,7 +27,8 @@ it("an honest signature verifies as the signer's own: in a packet, a redacted on
   const { fingerprint } = signer.passkey;
   const passkeys = [fingerprint.toUpperCase().replaceAll('-', ' ')];
   const bytes = await packetBytes(w.server.workspace, { conversations: [compaction.conversation] });
-  const upload = (query) => signer.post(`/v1/packets/verify?${query}`, bytes, { 'content-type': 'application/zip' });
+  const upload = (query) =>
+    signer.post(`/v1/packets/verify?${query}`, bytes, { 'content-type': 'application/zip' });
   for (const result of [
     await w.inspect([compaction], { passkeys }),
     await w.inspect([compaction], { passkeys }, { redact: true }),
@@ -44,7 +45,9 @@ it("an honest signature verifies as the signer's own: in a packet, a redacted on
   const unchecked = await w.inspect([compaction]);
   expect(unchecked.signatures[1].trusted).toBe(false);
   expect(unchecked.notEstablished).toContainEqual(expect.stringMatching(/^Whose passkeys made 1 signature/));
-  expect(codes((await upload(`passkeys=${fingerprint}&onlyPasskeys=true`)).body.findings)).toEqual(['passkey-untrusted']);
+  expect(codes((await upload(`passkeys=${fingerprint}&onlyPasskeys=true`)).body.findings)).toEqual([
+    'passkey-untrusted',
+  ]);
   expect((await upload('passkeys=abc')).body).toMatchObject({ status: 400, field: 'passkeys' });
 
   const cli = scratchCli();
@@ -78,7 +81,9 @@ const FORGERIES = {
       await approve(signer, await waiting());
       const { meta, body } = (await lastEvent(server, 'compaction.decided')).draft;
       const { method, passkey } = meta.signature;
-      await approveAs({ edit: (draft) => Object.assign(Object.assign(draft, { body }).meta.signature, { method, passkey }) });
+      await approveAs({
+        edit: (draft) => Object.assign(Object.assign(draft, { body }).meta.signature, { method, passkey }),
+      });
     },
     found: ['assertion-invalid', 'assertion-invalid'],
   },
@@ -109,7 +114,8 @@ const FORGERIES = {
     found: ['assertion-invalid', 'assertion-invalid'],
   },
   'has the real key sign without verifying its user': {
-    forge: ({ approveAs, signer }) => approveAs({ passkey: signer.passkey, changes: { flags: FLAGS.present } }),
+    forge: ({ approveAs, signer }) =>
+      approveAs({ passkey: signer.passkey, changes: { flags: FLAGS.present } }),
     found: ['assertion-invalid', 'assertion-invalid'],
   },
   'has the real key sign at another site': {
@@ -130,7 +136,8 @@ const FORGERIES = {
     found: ['passkey-required', 'passkey-required'],
   },
   'adds a key of their own to the account': {
-    forge: async ({ approveAs, signer, forger }) => approveAs({ passkey: await forger.plantKey(signer.account) }),
+    forge: async ({ approveAs, signer, forger }) =>
+      approveAs({ passkey: await forger.plantKey(signer.account) }),
     found: [undefined, 'passkey-untrusted'],
   },
   'rewrites the log with their own key in place of the real one': {
@@ -191,6 +198,8 @@ describe('an operator who holds every key of the ledger', () => {
     await w.story.approve(owner, contractNamed('keyed', { signatures: ['reviewer'], requirePasskeys: true }));
     const compaction = await w.waiting('keyed');
     await forgerOf(w.server).approve(compaction.id, { signer: w.reviewer.account, name: NAME });
-    expect(codes((await w.inspect([compaction], {}, { redact: true })).findings)).toEqual(['passkey-required']);
+    expect(codes((await w.inspect([compaction], {}, { redact: true })).findings)).toEqual([
+      'passkey-required',
+    ]);
   });
 });

@@ -28,14 +28,20 @@ export async function passkeyWorld(options) {
     /** Gives a compaction that waits for a signature, and the request that approves it, without credentials. */
     async waiting(contract = 'signed') {
       const { id, conversation, review } = await story.judged(contract);
-      const request = [`/v1/compactions/${id}/decisions`, { decision: 'approve', reason, digest: review.digest }];
+      const request = [
+        `/v1/compactions/${id}/decisions`,
+        { decision: 'approve', reason, digest: review.digest },
+      ];
       return { id, conversation, request };
     },
 
     /** Verifies an export of the conversations, under the ledger's real key. */
     async inspect(compactions, trust, { redact } = {}) {
       const conversations = compactions.map(({ conversation }) => conversation);
-      return verifyPacket(await packetBytes(server.workspace, { conversations, redact }), { key: s.key, ...trust });
+      return verifyPacket(await packetBytes(server.workspace, { conversations, redact }), {
+        key: s.key,
+        ...trust,
+      });
     },
   };
 }

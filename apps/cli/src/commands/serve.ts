@@ -27,7 +27,11 @@ async function announce(workspace: Workspace, url: string, publicUrl?: string, j
       : [
           `The first admin is "${username}". For a link that sets its password, run: palimpsest users invite ${username}`,
         ];
-  print(`Listening on ${url}`, `The console is at ${home}, and the API is described at /docs.`, ...(first ?? later));
+  print(
+    `Listening on ${url}`,
+    `The console is at ${home}, and the API is described at /docs.`,
+    ...(first ?? later),
+  );
 }
 
 export function defineServe(program: Command): void {

@@ -58,7 +58,8 @@ function statusOf({
     lockedUntil && `locked until ${utc(lockedUntil)}`,
     kind === 'person' && !hasPassword && signsWith !== 'oidc' && 'no password yet',
     ...pending.map(
-      ({ kind: asked, role, expired }) => `${role ?? asked} ${expired ? 'ended unconfirmed' : 'awaits a second person'}`,
+      ({ kind: asked, role, expired }) =>
+        `${role ?? asked} ${expired ? 'ended unconfirmed' : 'awaits a second person'}`,
     ),
     ...grants.map(({ role, expired }) => expired && `${role} ended`),
   ];
@@ -112,7 +113,11 @@ function passkeyOf({ username, passkeys }: AccountView, given: string, field: st
   const wanted = parseFingerprint(given, field);
   const found = passkeys.find(({ fingerprint }) => fingerprint === wanted);
   if (found) return found;
-  throw new Problem('not-found', 'no-passkey', `"${username}" has no passkey with the fingerprint ${wanted}.`);
+  throw new Problem(
+    'not-found',
+    'no-passkey',
+    `"${username}" has no passkey with the fingerprint ${wanted}.`,
+  );
 }
 
 async function confirm(
@@ -126,7 +131,8 @@ async function confirm(
   const pending = account.pending.filter(({ fingerprint }) => fingerprint === named);
   if (!named && pending.length < account.pending.length)
     warn('A passkey waits. Ask its holder for the fingerprint, and give it with --passkey.');
-  else if (pending.length === 0) warn(named ? 'That passkey is in force already.' : 'Nothing waits for a second person.');
+  else if (pending.length === 0)
+    warn(named ? 'That passkey is in force already.' : 'Nothing waits for a second person.');
   if (pending.length === 0) return;
   const confirmer =
     by === undefined ? { caller: operator } : await askCredentials(workspace, { user: by, passwordStdin });
@@ -187,18 +193,26 @@ export function defineUsers(program: Command): void {
     .option(...REASON)
     .action(changing(confirm));
 
-  on('passkeys', "list a person's passkeys").action(async (user: string, _options: unknown, command: Command) => {
-    const { readAccount } = await import('@palimpsest/identity');
-    const { passkeys } = await withWorkspace(command, (workspace) => readAccount(workspace, operator, user));
-    if (globalOptions(command).json) return printJson({ passkeys });
-    if (passkeys.length === 0) return print('No passkeys.');
-    await printTable(
-      ['FINGERPRINT', 'NAME', 'HOST', 'ENROLLED', 'STATUS'],
-      passkeys.map(({ fingerprint, label, host, enrolledAt, waiting }) => [
-        fingerprint, label, host, utc(enrolledAt), waiting ? 'awaits a second person' : 'in force',
-      ]),
-    );
-  });
+  on('passkeys', "list a person's passkeys").action(
+    async (user: string, _options: unknown, command: Command) => {
+      const { readAccount } = await import('@palimpsest/identity');
+      const { passkeys } = await withWorkspace(command, (workspace) =>
+        readAccount(workspace, operator, user),
+      );
+      if (globalOptions(command).json) return printJson({ passkeys });
+      if (passkeys.length === 0) return print('No passkeys.');
+      await printTable(
+        ['FINGERPRINT', 'NAME', 'HOST', 'ENROLLED', 'STATUS'],
+        passkeys.map(({ fingerprint, label, host, enrolledAt, waiting }) => [
+          fingerprint,
+          label,
+          host,
+          utc(enrolledAt),
+          waiting ? 'awaits a second person' : 'in force',
+        ]),
+      );
+    },
+  );
 
   on('remove-passkey', 'remove a passkey; its signatures stand')
     .requiredOption('--passkey <fingerprint>', 'as `users passkeys` lists it')

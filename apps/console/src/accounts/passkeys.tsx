@@ -26,7 +26,11 @@ export const PasskeyTable = ({ account, mayRemove }: { account: Holder; mayRemov
       Fingerprint: ({ fingerprint }) => <Fingerprint of={fingerprint} />,
       Enrolled: ({ enrolledAt }) => <Time at={enrolledAt} />,
       Status: ({ waiting }) =>
-        waiting ? <Badge tone="attention">Waits for a second person</Badge> : <Badge tone="good">In force</Badge>,
+        waiting ? (
+          <Badge tone="attention">Waits for a second person</Badge>
+        ) : (
+          <Badge tone="good">In force</Badge>
+        ),
       Action: mayRemove ? (passkey) => <Remove account={account} passkey={passkey} /> : undefined,
     }}
   />
@@ -58,8 +62,8 @@ function AddPasskey() {
   return (
     <FormButton name="Add a passkey" title="Add a passkey" submit="Continue" onSubmit={add}>
       <p>
-        Once a second person has confirmed it, every signature of yours takes a passkey, here in the console. That
-        cannot be undone.
+        Once a second person has confirmed it, every signature of yours takes a passkey, here in the console.
+        That cannot be undone.
       </p>
       <Field label="Name" name="label" hint="Such as “Work laptop”. Optional." />
       {isLinked ? <p>A window opens, in which you sign in again.</p> : <Credentials />}

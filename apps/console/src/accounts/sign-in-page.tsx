@@ -43,12 +43,15 @@ export function SignInPage({ onSignedIn, children }: { onSignedIn: () => unknown
       </Form>
       {passkeys.isHere && (
         <div className="actions">
-          <CommandButton run={() => signInWithPasskey().then(onSignedIn)}>Sign in with a passkey</CommandButton>
+          <CommandButton run={() => signInWithPasskey().then(onSignedIn)}>
+            Sign in with a passkey
+          </CommandButton>
         </div>
       )}
       {passkeys.isHere === false && (
         <small>
-          To sign in with a passkey, go to <a href={passkeys.origin + location.pathname}>{passkeys.origin}</a>.
+          To sign in with a passkey, go to <a href={passkeys.origin + location.pathname}>{passkeys.origin}</a>
+          .
         </small>
       )}
       {methods?.oidc && (

@@ -157,11 +157,21 @@ type Request = AccountView['pending'][number];
 function wordsFor({ kind, role, scope = '' }: Request): { what: string; meaning: string } {
   switch (kind) {
     case 'role':
-      return { what: `The role ${words(role ?? '')} in ${scopeText(scope)}`, meaning: 'I agree that this person should hold this role.' };
+      return {
+        what: `The role ${words(role ?? '')} in ${scopeText(scope)}`,
+        meaning: 'I agree that this person should hold this role.',
+      };
     case 'reset':
-      return { what: 'A password set by invitation', meaning: 'I have asked this person, and they set the password themselves.' };
+      return {
+        what: 'A password set by invitation',
+        meaning: 'I have asked this person, and they set the password themselves.',
+      };
     case 'passkey':
-      return { what: 'A new passkey', meaning: 'I have asked this person. They enrolled this passkey themselves, and gave me the same fingerprint.' };
+      return {
+        what: 'A new passkey',
+        meaning:
+          'I have asked this person. They enrolled this passkey themselves, and gave me the same fingerprint.',
+      };
   }
 }
 
@@ -200,7 +210,7 @@ function Pending({ account, request }: { account: AccountView; request: Request 
             {(close) => (
               <SigningDialog
                 title="Confirm as the second person"
-isConfirmation
+                isConfirmation
                 what={{ Person: `${account.name} (${account.username})`, Request: what, ...terms }}
                 seen={account.revision}
                 meaning={meaning}

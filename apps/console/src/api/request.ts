@@ -62,7 +62,10 @@ export async function request(path: string, init: RequestInit & { headers?: Reco
     );
   });
   if (response.ok) return response;
-  const problem = (await response.json().catch(() => ({}))) as RefusalDetails & { code?: string; detail?: string };
+  const problem = (await response.json().catch(() => ({}))) as RefusalDetails & {
+    code?: string;
+    detail?: string;
+  };
   const detail = problem.detail ?? `The server answered with the status ${response.status}. Try again.`;
   throw new ApiError(response.status, problem.code ?? 'failed', detail, problem);
 }

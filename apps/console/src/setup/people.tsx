@@ -140,7 +140,9 @@ function AddPeople({ people, isOpen }: { people: AccountView[]; isOpen: boolean 
 
 function Confirm({ people, admin }: { people: AccountView[]; admin?: string }) {
   const isFirstAdmin = useMe().id === admin;
-  const ready = people.filter((person) => hasAccepted(person) && person.pending.some(({ kind }) => kind !== 'passkey'));
+  const ready = people.filter(
+    (person) => hasAccepted(person) && person.pending.some(({ kind }) => kind !== 'passkey'),
+  );
   const awaited = lacking(ready, ['validation-owner', 'application-owner']);
   const later = people.filter((person) => !hasAccepted(person)).map(({ name }) => name);
   return (
@@ -158,7 +160,7 @@ function Confirm({ people, admin }: { people: AccountView[]; admin?: string }) {
             {(close) => (
               <SigningDialog
                 title="Confirm the first people"
-isConfirmation
+                isConfirmation
                 what={{
                   People: ready.map((person) => (
                     <p key={person.id}>

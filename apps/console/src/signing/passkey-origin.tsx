@@ -13,8 +13,8 @@ export function PasskeysElsewhere() {
   if (!origin || isHere) return null;
   return (
     <p>
-      Passkeys work only at <a href={origin + location.pathname + location.search}>{origin}</a>. If that is not
-      where people reach this server, its operator must set the public URL.
+      Passkeys work only at <a href={origin + location.pathname + location.search}>{origin}</a>. If that is
+      not where people reach this server, its operator must set the public URL.
     </p>
   );
 }

@@ -5,9 +5,12 @@ import { ApiError, post } from '../api/request.js';
 
 /** Browsers give one error for a refusal, a timeout and a missing passkey, so that a page cannot tell them apart. */
 function explain(error: Error): never {
-  if (error.name === 'InvalidStateError') throw new Error('This device already has a passkey for your account.');
+  if (error.name === 'InvalidStateError')
+    throw new Error('This device already has a passkey for your account.');
   if (error.name !== 'NotAllowedError') throw error;
-  throw new Error('No passkey answered, so nothing was done. It may have been cancelled, or not be on this device.');
+  throw new Error(
+    'No passkey answered, so nothing was done. It may have been cancelled, or not be on this device.',
+  );
 }
 
 const answer = async ({ ticket, options }: PasskeyChallenge) => ({

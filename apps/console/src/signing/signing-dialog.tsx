@@ -34,7 +34,20 @@ interface SigningProps extends Pick<FormDialogProps, 'title' | 'record' | 'chang
 
 /** Every electronic signature is given here, and asks for the signer's credentials again. */
 export function SigningDialog(props: SigningProps) {
-  const { what, meaning, role, digest, seen, to, body, onSigned, record, children, isConfirmation, ...dialog } = props;
+  const {
+    what,
+    meaning,
+    role,
+    digest,
+    seen,
+    to,
+    body,
+    onSigned,
+    record,
+    children,
+    isConfirmation,
+    ...dialog
+  } = props;
   const me = useMe();
   const isSample = useIntegrity().data?.marks.sample;
   const method = me.passkeyOnly && !isConfirmation ? 'passkey' : me.signsWith;
@@ -63,11 +76,11 @@ export function SigningDialog(props: SigningProps) {
       </div>
       {children}
       {method === 'passkey' ? (
-<>
-<p>Your device asks you to use your passkey. That is your electronic signature.</p>
-<PasskeysElsewhere />
-</>
-) : method === 'oidc' ? (
+        <>
+          <p>Your device asks you to use your passkey. That is your electronic signature.</p>
+          <PasskeysElsewhere />
+        </>
+      ) : method === 'oidc' ? (
         <p>A window opens, in which you sign in again. That is your electronic signature.</p>
       ) : (
         <Credentials

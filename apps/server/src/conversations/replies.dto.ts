@@ -154,7 +154,8 @@ export class TimelineEntryDto implements TimelineEntry {
   @Time("By the client's.", optional) occurredAt?: string;
   @ReplyText('What happened, in plain words.') text!: string;
   @ReplyText('The compaction that it belongs to.', optional) compaction?: string;
-  @Opaque(['object'], 'For a signature: `{signedAt, zone, method, passkey}`.', optional) signed?: TimelineEntry['signed'];
+  @Opaque(['object'], 'For a signature: `{signedAt, zone, method, passkey}`.', optional)
+  signed?: TimelineEntry['signed'];
   @Opaque(['object'], 'What the summary lost or introduced: `{findings, counts}`.', optional)
   screen?: TimelineEntry['screen'];
 }

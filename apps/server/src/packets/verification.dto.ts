@@ -12,7 +12,8 @@ export class VerificationQuery {
     { ...optional, max: 8192 },
   )
   passkeys?: string;
-  @Flag('Every signature must be made with one of `passkeys`, whoever gave it.', optional) onlyPasskeys?: boolean;
+  @Flag('Every signature must be made with one of `passkeys`, whoever gave it.', optional)
+  onlyPasskeys?: boolean;
 }
 
 class CheckedSignatureDto implements CheckedSignature {
@@ -24,7 +25,8 @@ class CheckedSignatureDto implements CheckedSignature {
   @ReplyText('The role in which they signed.') role!: CheckedSignature['role'];
   @ReplyText('What the signature means.') meaning!: CheckedSignature['meaning'];
   @ReplyText('How they proved who they are.') method!: CheckedSignature['method'];
-  @Nested(SigningPasskeyDto, "Without it, the signature is the ledger's word.", optional) passkey?: SigningPasskeyDto;
+  @Nested(SigningPasskeyDto, "Without it, the signature is the ledger's word.", optional)
+  passkey?: SigningPasskeyDto;
   @Flag('Whether it is made with one of the `passkeys` that you gave.') trusted!: boolean;
 }
 

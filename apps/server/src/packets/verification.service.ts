@@ -41,7 +41,10 @@ export class VerificationService {
     // The connection must outlive a refusal, for the sender to read it.
     const upload = request.raw.iterator({ destroyOnReturn: false });
     try {
-      return { ...(await this.#verifier.verify(upload, { ...trust, size, signal: disconnected.signal })), key };
+      return {
+        ...(await this.#verifier.verify(upload, { ...trust, size, signal: disconnected.signal })),
+        key,
+      };
     } finally {
       request.raw.resume();
     }

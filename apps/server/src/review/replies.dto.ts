@@ -96,7 +96,8 @@ class TrailEntryDto implements TrailEntry {
   @Integer('Its place in its own stream.') revision!: number;
   @ReplyText('The compaction that it belongs to.', optional) compaction?: string;
   @ReplyText('The cases that it names.', list) subjects!: string[];
-  @Opaque(['object'], 'For a signature: `{signedAt, zone, method, passkey}`.', optional) signed?: TrailEntry['signed'];
+  @Opaque(['object'], 'For a signature: `{signedAt, zone, method, passkey}`.', optional)
+  signed?: TrailEntry['signed'];
   @ReplyText('Why a reviewer should look at it.', optional) exception?: string;
 }
 

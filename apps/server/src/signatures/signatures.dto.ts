@@ -16,7 +16,11 @@ export class SignatureDto implements SignatureView {
   @ReplyText('What it means: approval, rejection, adjudication and so on.')
   meaning!: SignatureView['meaning'];
   @ReplyText('How they proved who they are.') method!: SignatureView['method'];
-  @Nested(SigningPasskeyDto, "With it, the signature is the signer's own. Without, it is the ledger's word.", optional)
+  @Nested(
+    SigningPasskeyDto,
+    "With it, the signature is the signer's own. Without, it is the ledger's word.",
+    optional,
+  )
   passkey?: SigningPasskeyDto;
   @ReplyText('Binds it to what was reviewed.') digest!: string;
   @Time('When.', optional) signedAt?: string;

@@ -210,6 +210,10 @@ class Verdict(TypedDict):
     awaitsAdjudication: bool
 
 
+class SigningPasskey(TypedDict):
+    fingerprint: str
+
+
 class Signature(TypedDict):
     revision: int
     signer: str
@@ -217,6 +221,7 @@ class Signature(TypedDict):
     role: Literal["app", "validator", "reviewer", "inspector", "monitor", "admin", "validation-owner", "application-owner", "workflow-owner"]
     meaning: str
     method: str
+    passkey: NotRequired[SigningPasskey]
     digest: str
     signedAt: NotRequired[str]
     zone: NotRequired[str]

@@ -27,7 +27,10 @@ export const fingerprintOf = (publicKey: string): string =>
 export function parseFingerprint(text: string, field: string): string {
   const hex = text.replace(/[\s:-]/g, '').toLowerCase();
   if (/^[0-9a-f]{64}$/.test(hex)) return groupedFingerprint(hex);
-  throw invalidField(field, "must be a passkey's fingerprint: 64 hex digits, as its holder's account page shows.");
+  throw invalidField(
+    field,
+    "must be a passkey's fingerprint: 64 hex digits, as its holder's account page shows.",
+  );
 }
 
 export const passkeysInForce = ({ passkeys = [] }: AccountState): Passkey[] =>

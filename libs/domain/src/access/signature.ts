@@ -41,7 +41,8 @@ export interface SignatureText {
 }
 
 /** What a list of events shows of a signature: when it was given, and whose it is. */
-export type SigningTime = Pick<SignatureText, 'signedAt' | 'zone'> & Pick<ShownSignature, 'method' | 'passkey'>;
+export type SigningTime = Pick<SignatureText, 'signedAt' | 'zone'> &
+  Pick<ShownSignature, 'method' | 'passkey'>;
 
 /** Returns when and in which zone an event was signed, if it is signed and its body is at hand. */
 export function signingTimeOf(event: { type: string }, body: string | null): SigningTime | undefined {

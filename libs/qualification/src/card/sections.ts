@@ -1,4 +1,4 @@
-import { SIDES , whoseSignature } from '@palimpsest/domain';
+import { SIDES, whoseSignature } from '@palimpsest/domain';
 import type { SignatureView } from '@palimpsest/identity';
 import { CATEGORY_LABELS, type PairedCost } from '@palimpsest/reporting';
 import type { Adjudication } from '../score/record.js';
