@@ -55,6 +55,8 @@ describeStores('packed rows on $name', ({ place, unguard }) => {
       checked,
     ];
     for (const pages of readers) expect(await bodiesOf(pages)).toEqual(bodies);
+    const positions = [...bodies.keys(), 99].map((at) => at + 1);
+    expect(await collect(ledger.readBodies(positions))).toEqual([...bodies, null]);
     const sizes = bodies.map((body) => Buffer.byteLength(body));
     const due = { total: sizes.reduce((sum, size) => sum + size), largest: Math.max(...sizes) };
     expect(await ledger.bodySizes({ from: 1, to: 99 })).toEqual(due);

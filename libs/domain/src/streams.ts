@@ -82,9 +82,16 @@ const FAMILIES: Record<Family, FamilyRules> = {
   bodies: { stream: 'any', signable: true },
 };
 
+const familiesOfTypes = new Map<string, FamilyRules>();
+
 /** A stored envelope may name any type and any stream, so both lookups can miss. */
-const familyOf = (type: string): FamilyRules | undefined =>
-  FAMILIES[type.slice(0, type.indexOf('.')) as Family];
+function familyOf(type: string): FamilyRules | undefined {
+  const known = familiesOfTypes.get(type);
+  if (known) return known;
+  const family = FAMILIES[type.slice(0, type.indexOf('.')) as Family] as FamilyRules | undefined;
+  if (family && familiesOfTypes.size < 1000) familiesOfTypes.set(type, family);
+  return family;
+}
 
 export const aggregateOf = (stream: string): Aggregate<unknown> | undefined =>
   AGGREGATES[kindOf(stream) as StreamKind] ?? undefined;

@@ -21,7 +21,7 @@ export {
   storeName,
 } from '@palimpsest/store';
 export { MAX_BODY_BYTES } from './append/draft.js';
-export { checkReceipts, KeyedSpans, restoreReceipts } from './append/receipt-index.js';
+export { checkReceipts, restoreReceipts, SeenKeys } from './append/receipt-index.js';
 export { toReceipt } from './append/receipts.js';
 export { auditLog } from './audit/audit.js';
 export { canonicalJson } from './canonical.js';

@@ -120,6 +120,8 @@ export interface Ledger {
   /** Replays the log as stored, unchecked. */
   read(range?: LogRange): AsyncIterable<LedgerEvent[]>;
   readBytes(range?: LogRange): AsyncIterable<EventBytes[]>;
+  /** Yields the body at each of a few hundred positions, or null, unchecked. A long one is fetched when its turn comes. */
+  readBodies(positions: readonly number[]): AsyncIterable<(string | null)[]>;
   /** Replays the log, and proves each envelope's place in the tree. A body is still to be held against its digest. */
   readChecked(range?: LogRange): AsyncIterable<CheckedPage>;
   /** Yields every event from `from` on, once and in order, whichever process appends it, until `signal` aborts. */

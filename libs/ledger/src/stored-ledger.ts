@@ -179,6 +179,10 @@ export class StoredLedger implements Ledger {
     yield* this.#log.events(await this.#upToHead(range));
   }
 
+  readBodies(positions: readonly number[]) {
+    return this.#log.bodyTexts(positions);
+  }
+
   async *readChecked({ from = 0, to = Infinity, bodies = true }: LogRange = {}): AsyncIterable<CheckedPage> {
     const head = await this.#heads.current();
     yield* readCheckedLog(this.#log, head, { from: Math.max(from, 0), to: Math.min(to, head.size), bodies });

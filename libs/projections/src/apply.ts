@@ -10,17 +10,6 @@ const BATCH_EVENTS = 2048;
 /** Evidence holds whole documents, so a batch also ends once its bodies are this long. */
 const BATCH_CHARACTERS = 16 * 1024 * 1024;
 
-/** One read takes in this many bodies that are not needed, rather than begin another. */
-const BRIDGED_EVENTS = 6;
-const MOST_BRIDGED_BYTES = 256 * 1024;
-
-/** Returns how many events a read may bridge in this page. It bridges none where one might be an attachment. */
-async function bridgeIn(ledger: Ledger, page: LedgerEvent[]): Promise<number> {
-  const from = page[0]!.envelope.position;
-  const { largest } = await ledger.bodySizes({ from, to: from + page.length });
-  return largest > MOST_BRIDGED_BYTES ? 0 : BRIDGED_EVENTS;
-}
-
 const needsBody = ({ envelope }: LedgerEvent): boolean =>
   NEEDED_BODIES.has(envelope.type) || PROJECTIONS.some((each) => each.needsBody?.(typed(envelope)));
 
@@ -38,25 +27,19 @@ export async function* projectedEvents(
     return batch.splice(0);
   };
   for await (const page of ledger.read({ from, to, bodies: false })) {
-    const needed = page.map(needsBody);
-    const bridge = needed.includes(true) ? await bridgeIn(ledger, page) : 0;
-    for (let at = 0; at < page.length;) {
-      if (!needed[at]) {
-        batch.push(page[at++]!);
-        continue;
+    const needed = page.filter(needsBody);
+    for await (const bodies of ledger.readBodies(needed.map(({ envelope }) => envelope.position))) {
+      const filled = needed.splice(0, bodies.length);
+      for (const [at, body] of bodies.entries()) {
+        filled[at]!.body = body;
+        characters += body?.length ?? 0;
       }
-      // Events that need their bodies tend to be close together, so each run of them is fetched in one read.
-      const [first, { position }] = [at, page[at]!.envelope];
-      for (let next = at; next < page.length && next <= at + bridge; next++) if (needed[next]) at = next + 1;
-      for await (const run of ledger.read({ from: position, to: position + at - first })) {
-        for (const event of run) {
-          const index = first + event.envelope.position - position;
-          batch.push(needed[index] ? event : page[index]!);
-          if (needed[index]) characters += event.body?.length ?? 0;
-        }
-        if (characters >= BATCH_CHARACTERS) yield take();
-      }
+      if (characters < BATCH_CHARACTERS) continue;
+      // The page gives up these events, so that their bodies are freed with the batch.
+      batch.push(...page.splice(0, page.indexOf(filled.at(-1)!) + 1));
+      yield take();
     }
+    batch.push(...page);
     if (batch.length >= batchEvents) yield take();
   }
   if (batch.length > 0) yield batch;

@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { appendTo, converse, said } from '../../../test/support/conversations.js';
 import { scratchLedger } from '../../../test/support/scratch-ledger.js';
+import { needsSqlite } from '../../../test/support/skips.js';
 import { compareProjections } from './compare.js';
 import { Projections } from './projections.js';
 
@@ -26,6 +27,28 @@ test.each([
   expect(await compareProjections(ledger)).toEqual([{ table: 'timeline', id, difference }]);
 });
 
+test.each([
+  ['bytes for its id', 'UPDATE conversations SET id = CAST(id AS BLOB)', 'added'],
+  ['bytes that read as its text', 'UPDATE conversations SET scope = jsonb(json_quote(scope))', 'changed'],
+  ['a twin', 'INSERT INTO conversations SELECT * FROM conversations', 'added'],
+  ['another column', 'ALTER TABLE conversations ADD note TEXT', 'changed'],
+])('names a row with %s', needsSqlite, async (_, statement, difference) => {
+  const { ledger } = await projected();
+  // The copy has no key.
+  await ledger.sql.run('CREATE TABLE copy AS SELECT * FROM conversations');
+  await ledger.sql.run('DROP TABLE conversations');
+  await ledger.sql.run('ALTER TABLE copy RENAME TO conversations');
+  await ledger.sql.run(statement);
+  expect(await compareProjections(ledger)).toMatchObject([{ table: 'conversations', difference }]);
+});
+
+test('reads the log once for sound tables', async () => {
+  const { ledger } = await projected();
+  const reads = vi.spyOn(ledger, 'read');
+  expect(await compareProjections(ledger)).toEqual([]);
+  expect(reads.mock.calls.filter(([{ from }]) => from === 0)).toHaveLength(1);
+});
+
 test.each(['catchUp', 'rebuild'])(
   'finds nothing when %s moves the tables between its pages',
   async (move) => {
@@ -33,7 +56,7 @@ test.each(['catchUp', 'rebuild'])(
     const all = ledger.sql.all.bind(ledger.sql);
     let pages = 0;
     vi.spyOn(ledger.sql, 'all').mockImplementation(async (statement, values) => {
-      if (/from "(timeline|conversations)" .*order by "id"/.test(statement) && pages++ % 2 === 0) {
+      if (/from "(timeline|conversations)" .*order by ("id"|rowid)/i.test(statement) && pages++ % 2 === 0) {
         await appendTo(ledger, stream, [said('more'), deviation]);
         await converse(ledger, `other-${pages}`, { events: [said('new')] });
         await projections[move]();

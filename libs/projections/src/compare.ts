@@ -1,11 +1,10 @@
 import { checkSchema, queryBuilder } from '@palimpsest/database';
-import type { Ledger, Queries } from '@palimpsest/ledger';
+import { type Ledger, type Queries, SqliteConnection } from '@palimpsest/ledger';
 import { TABLES } from './all.js';
 import { type AnyTables, type Row, type Table, valuesOf } from './projection.js';
-import { Rebuild, RowSums, textOf } from './rebuild.js';
+import { Rebuild, RowSums } from './rebuild.js';
+import { pagesById, pagesInFile } from './stored-rows.js';
 import { readCursor } from './stored-tables.js';
-
-const PAGE_ROWS = 1024;
 
 export interface ProjectionDifference {
   table: string;
@@ -13,7 +12,7 @@ export interface ProjectionDifference {
   difference: 'changed' | 'missing' | 'added';
 }
 
-/** Tells the comparison to start again and keep every row, because the sums differ or the tables were rebuilt. */
+/** Tells the comparison to start again and keep every row, because its quick pass found a difference or the tables were rebuilt. */
 const AGAIN = Symbol('again');
 
 /**
@@ -42,7 +41,7 @@ async function compareTables(ledger: Ledger, rebuild: Rebuild) {
   const differences: ProjectionDifference[] = [];
   for (const table of TABLES) {
     const found = await compareTable(ledger.sql, rebuild, table);
-    if (found === AGAIN) return AGAIN;
+    if (found === AGAIN || (found && rebuild.sums)) return AGAIN;
     if (found) differences.push({ table: table.name, ...found });
   }
   return differences;
@@ -53,42 +52,34 @@ async function compareTable(
   rebuild: Rebuild,
   table: Table<Row>,
 ): Promise<Omit<ProjectionDifference, 'table'> | typeof AGAIN | undefined> {
+  const [any] = await queryBuilder<AnyTables>(sql).selectFrom(table.name).selectAll().limit(1).execute();
+  if (any && Object.keys(any).length !== valuesOf(table, any).length) return { id: any.id, difference: 'changed' };
   rebuild.compared = table;
+  const { sums } = rebuild;
   const expected = rebuild.of(table);
   const unmet = new Set(expected.keys());
-  let last: string | undefined;
-  for await (const { rows, position = -1 } of storedPages(sql, table)) {
-    if (position < rebuild.position) return AGAIN;
-    await rebuild.reach(position);
-    if (rows[0] && Object.keys(rows[0]).length !== valuesOf(table, rows[0]).length)
-      return { id: rows[0].id, difference: 'changed' };
-    for (const row of rows) {
-      const { id } = row;
-      const rebuilt = expected.textOf(id);
-      const isSummed = !rebuilt && typeof id === 'string' && table.isFinal?.(id) && rebuild.sums;
-      if (id === last || !(rebuilt ?? isSummed)) return { id, difference: 'added' };
-      if (rebuilt && rebuilt !== textOf(table, row)) return { id, difference: 'changed' };
-      if (rebuilt) unmet.delete(id);
-      else rebuild.sums!.add(table, row, -1);
-      last = id;
-    }
-  }
-  for (const id of unmet) return { id, difference: 'missing' };
-  return rebuild.sums?.cancelOut(table) === false ? AGAIN : undefined;
-}
-
-/** Yields a table's rows in pages, ordered by id. Each page comes with the cursor's position when it was read. */
-async function* storedPages(sql: Queries, { name }: Table<Row>) {
-  const first = queryBuilder<AnyTables>(sql).selectFrom(name).selectAll().orderBy('id').limit(PAGE_ROWS);
-  let last: string | undefined;
-  for (let position = await readCursor(sql); ;) {
-    const rows = await (last === undefined ? first : first.where('id', '>=', last)).execute();
+  // The comparison may have passed the place of a row that is made meanwhile, so it need not meet one.
+  const madeSince = new Set<string>();
+  let known = expected.size;
+  const firstPage = (sums && sql instanceof SqliteConnection ? pagesInFile : pagesById)(sql, table);
+  for (let page = firstPage, position = await readCursor(sql); ; ) {
+    const found = await page();
     const before = position;
     position = await readCursor(sql);
     if (position !== before) continue;
-    // Pages overlap by a row, so that a duplicate id is seen even at the edge of a page.
-    yield { rows: last === undefined ? rows : rows.slice(1), position };
-    if (rows.length < PAGE_ROWS) return;
-    last = rows.at(-1)!.id;
+    if (!found || (position ?? -1) < rebuild.position) return AGAIN;
+    await rebuild.reach(position!);
+    if (expected.size > known) for (const id of [...expected.keys()].slice(known)) madeSince.add(id);
+    known = expected.size;
+    for (const [at, id] of found.ids.entries()) {
+      const [text, rebuilt] = [found.texts[at]!, expected.textOf(id)];
+      if (!rebuilt && sums && typeof id === 'string' && table.isFinal?.(id)) sums.add(table, id, text, -1);
+      else if (!unmet.delete(id) && !madeSince.delete(id)) return { id, difference: 'added' };
+      else if (rebuilt !== text) return { id, difference: 'changed' };
+    }
+    if (!found.next) break;
+    page = found.next;
   }
+  for (const id of unmet) return { id, difference: 'missing' };
+  return sums?.cancelOut(table) === false ? AGAIN : undefined;
 }

@@ -22,8 +22,8 @@ export class RowSums {
   readonly #key = randomBytes(16).toString('hex');
   readonly #sums = new Map<Table<Row>, number>();
 
-  add(table: Table<Row>, row: Row, sign: 1 | -1): void {
-    const digest = hash('sha256', this.#key + JSON.stringify(valuesOf(table, row)), 'hex');
+  add(table: Table<Row>, id: string, text: string, sign: 1 | -1): void {
+    const digest = hash('sha256', `${this.#key}${id}\n${text}`, 'hex');
     const sum = (this.#sums.get(table) ?? 0) + sign * parseInt(digest.slice(0, DIGEST_DIGITS), 16);
     this.#sums.set(table, sum % MODULUS);
   }
@@ -61,7 +61,7 @@ export class Rebuild implements Rows {
   }
 
   put<R extends Row>(table: Table<R>, row: R): void {
-    if (this.sums && table !== this.compared && table.isFinal?.(row.id)) this.sums.add(table, row, 1);
+    if (this.sums && table !== this.compared && table.isFinal?.(row.id)) this.sums.add(table, row.id, textOf(table, row), 1);
     else this.of(table).set(row.id, row);
   }
 

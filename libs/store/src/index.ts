@@ -17,7 +17,7 @@ export {
   isEmpty,
   type LogReader,
   type LogStore,
-  type Replan,
+  RECEIPT_ID_BYTES, type Replan,
   type StoredCheckpoint,
   type StoredEvent,
   type StoredHead,

@@ -4,22 +4,12 @@ import { setImmediate } from 'node:timers/promises';
 import { checkFormat, STORE_FORMAT } from './format.js';
 import { LogBodies } from './log-bodies.js';
 import { type Dialect, HAS_BODY, IS_PACKED } from './log-schema.js';
-import { isShared, layoutOf, parseLayout, SALT_BYTES, unpackBody } from './packed-body.js';
+import { isShared, type Layout, layoutOf, parseLayout, SALT_BYTES, unpackBody } from './packed-body.js';
 import { unpackEnvelope, unpackLines } from './packed-envelope.js';
 import { asOneBlob, type EventRow, rowsOf } from './page-blob.js';
 import { among, type Reads } from './reads.js';
 import type { SqlValue } from './sql.js';
-import type {
-  BodySizes,
-  EventText,
-  LogReader,
-  StoredCheckpoint,
-  StoredEvent,
-  StoredHead,
-  StoredReceipt,
-  StoreRange,
-  Tail,
-} from './store.js';
+import { type BodySizes, type EventText, type LogReader, RECEIPT_ID_BYTES, type ReceiptPage, type StoredCheckpoint, type StoredEvent, type StoredHead, type StoredReceipt, type StoreRange, type Tail } from './store.js';
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 4 * 1024 * 1024;
@@ -29,6 +19,10 @@ const IS_INLINE = `${HAS_BODY} AND octet_length(body) <= ${INLINE_BYTES}`;
 
 /** An embedded database answers at once, so a long read must pause between pages to let appends run. */
 const yieldToAppends = (): Promise<void> => setImmediate();
+
+/** Unpacks a row that is at hand, unless that takes another row. */
+const unpackAlone = (stored: Buffer | null, layout: Layout | undefined): Buffer | undefined =>
+  stored && layout && !layout.attachments.some(isShared) ? unpackBody(stored, layout) : undefined;
 
 function queries(dialect: Dialect, isRemote: boolean) {
   const bytes = (column: string) => dialect.asBytes(column);
@@ -51,12 +45,18 @@ function queries(dialect: Dialect, isRemote: boolean) {
       (SELECT envelope FROM log_events WHERE position >= ? AND position < ? ORDER BY position) AS page`,
     plainBodies: `SELECT ${dialect.asText('body')} FROM log_bodies
       WHERE position >= ? AND position < ? AND ${IS_INLINE} AND NOT ${IS_PACKED} ORDER BY position`,
+    bodyTexts: `SELECT position, CASE WHEN ${IS_INLINE} AND NOT ${IS_PACKED} THEN ${dialect.asText('body')} END,
+      CASE WHEN ${IS_PACKED} THEN ${bytes('salt')} END, CASE WHEN ${IS_INLINE} AND ${IS_PACKED} THEN ${bytes('body')} END
+      FROM log_bodies WHERE ${HAS_BODY} AND position`,
     sizes: `SELECT sum(${plainBytes}), max(${plainBytes}), ${dialect.asLines(layout, '')} FROM log_bodies`,
     tail: `SELECT origin, size, ${bytes('frontier')}, ${bytes('mac')}, CASE WHEN size - ? BETWEEN 1 AND ${PAGE_ROWS} THEN
       (SELECT ${dialect.asLines('envelope', 'ORDER BY position')} FROM log_events WHERE position >= ? AND position < size)
       END FROM log_head`,
     leaves: `SELECT position, ${bytes('leaf')} FROM log_events WHERE position >= ? AND position < ? ORDER BY 1`,
     nodes: `SELECT number, ${bytes('hash')} FROM log_nodes WHERE level = ? AND number >= ? AND number < ? ORDER BY 1`,
+    allReceipts: `SELECT ${dialect.asLines('id', '')}, string_agg(CAST(position AS TEXT), ',') FROM
+      (SELECT id, position FROM log_receipts WHERE id > ? AND octet_length(id) = ${RECEIPT_ID_BYTES}
+       AND position <= ${Number.MAX_SAFE_INTEGER} ORDER BY id LIMIT 4096) AS page`,
     receipts: `SELECT id, position, ${bytes('mac')} FROM log_receipts WHERE id`,
   };
 }
@@ -153,6 +153,27 @@ export class LogTables implements LogReader {
     }
   }
 
+  async *bodyTexts(positions: readonly number[]): AsyncIterable<(string | null)[]> {
+    type Row = [position: number, plain: string | null, salt: Buffer | null, packed: Buffer | null];
+    const rows = new Map<number, Row>();
+    for (const row of await among<Row>(this.reads, this.#queries.bodyTexts, positions)) rows.set(row[0], row);
+    let page: (string | null)[] = [];
+    let characters = 0;
+    for (const position of positions) {
+      const row = rows.get(position);
+      let text = row?.[1] ?? null;
+      if (row && text === null) {
+        const body = unpackAlone(row[3], layoutOf(row[2])) ?? (await this.bodies.read(position))?.body;
+        text = body?.toString() ?? null;
+      }
+      page.push(text);
+      if ((characters += text?.length ?? 0) < PAGE_BYTES) continue;
+      yield page;
+      [page, characters] = [[], 0];
+    }
+    if (page.length > 0) yield page;
+  }
+
   streamEvents(stream: string, range: StoreRange): AsyncIterable<StoredEvent[]> {
     return this.#pages(this.#queries.streamEvents, [stream], range);
   }
@@ -219,6 +240,15 @@ export class LogTables implements LogReader {
     return ids.map((id) => found.get(id.toString('binary')));
   }
 
+  async *allReceipts(): AsyncIterable<ReceiptPage> {
+    for (let last: Buffer = Buffer.alloc(0); ; await yieldToAppends()) {
+      const [page] = await this.#rows<[Buffer | null, string]>(this.#queries.allReceipts, [last]);
+      if (!page?.[0]) return;
+      yield { ids: page[0], positions: page[1].split(',').map(Number) };
+      last = page[0].subarray(-RECEIPT_ID_BYTES);
+    }
+  }
+
   async newestCheckpoint(): Promise<Omit<StoredCheckpoint, 'seal'> | undefined> {
     const newest = 'SELECT size, note FROM log_checkpoints ORDER BY size DESC LIMIT 1';
     const [row] = await this.#rows<[number, string]>(newest, []);
@@ -271,9 +301,10 @@ export class LogTables implements LogReader {
         if (storedBytes !== null) event.salt = layout ? salt!.subarray(0, SALT_BYTES) : salt;
         if (isDeferred) event.fetchBody = async () => (await this.bodies.read(position))?.body ?? null;
         else if (stored && !layout) event.body = stored;
-        else if (stored && !layout!.attachments.some(isShared)) event.body = unpackBody(stored, layout!);
-        else if (storedBytes !== null)
-          Object.assign(event, (await this.bodies.read(position)) ?? { salt: null });
+        else if (storedBytes !== null) {
+          event.body = unpackAlone(stored, layout) ?? (await this.bodies.read(position))?.body ?? null;
+          if (!event.body) event.salt = null;
+        }
         if (!isDeferred) bytes += size;
         page.push(event);
         from = event[query.cursor] + 1;

@@ -53,6 +53,14 @@ export interface StoredReceipt {
   mac: Buffer;
 }
 
+export const RECEIPT_ID_BYTES = 16;
+
+/** `ids` holds an id for each position, with one byte between it and the next. */
+export interface ReceiptPage {
+  ids: Buffer;
+  positions: number[];
+}
+
 export interface StoredCheckpoint {
   size: number;
   note: string;
@@ -102,6 +110,7 @@ export interface LogReader {
   countPastHead(): Promise<number>;
   events(range: StoreRange): AsyncIterable<StoredEvent[]>;
   texts(range: StoreRange): AsyncIterable<EventText[]>;
+  bodyTexts(positions: readonly number[]): AsyncIterable<(string | null)[]>;
   streamEvents(stream: string, range: StoreRange): AsyncIterable<StoredEvent[]>;
   /** Returns a digest of all that `streamEvents` would make these revisions from, at a fraction of its cost. */
   digestStream(stream: string, from: number, to: number): Promise<string>;
@@ -111,6 +120,8 @@ export interface LogReader {
   /** Returns the hashes of a stored tree level with indexes in [from, to). Level 0 holds the leaves. */
   nodes(level: number, from: number, to: number): Promise<TreeNode[]>;
   receipts(ids: readonly Buffer[]): Promise<(StoredReceipt | undefined)[]>;
+  /** Yields each receipt's id and position, in no order and much faster than they could be looked up. */
+  allReceipts(): AsyncIterable<ReceiptPage>;
   newestCheckpoint(): Promise<Omit<StoredCheckpoint, 'seal'> | undefined>;
   /** Yields the checkpoints up to a size, oldest first. */
   checkpoints(size: number): AsyncIterable<StoredCheckpoint>;

@@ -25,6 +25,11 @@ function watchBodies() {
     });
     onTestFinished(() => spy.mockRestore());
   }
+  const { bodyTexts } = LogTables.prototype;
+  const spy = vi.spyOn(LogTables.prototype, 'bodyTexts').mockImplementation(async function* (positions) {
+    for await (const page of bodyTexts.call(this, positions)) yield page.map(count);
+  });
+  onTestFinished(() => spy.mockRestore());
   return read;
 }
 

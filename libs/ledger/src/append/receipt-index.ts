@@ -1,5 +1,5 @@
 // The table of receipts only says where to look: the log itself shows which event each idempotency key led to.
-import { insertRows, type LogReader, type StoredReceipt } from '@palimpsest/store';
+import { insertRows, type LogReader, RECEIPT_ID_BYTES, type StoredReceipt } from '@palimpsest/store';
 import type { IntegrityFinding } from '../chain.js';
 import type { Envelope } from '../envelope.js';
 import type { Ledger } from '../ledger.js';
@@ -8,23 +8,43 @@ import type { StoredLedger } from '../stored-ledger.js';
 import { fingerprintIn } from './receipts.js';
 
 const LISTED = 10;
-/** Spans that are closer than this are merged, since reading across the gap costs less than another query. */
-const NEAR = 256;
+/** Ids are kept in blocks of this many positions, so that a stretch of the log with no keys takes no memory. */
+const BLOCK = 4096;
+/** A position's slot holds its id, and then 1 while that has yet to be met in the table. */
+const SLOT_BYTES = RECEIPT_ID_BYTES + 1;
 
-type Span = { from: number; to: number };
-
-/**
- * Collects the spans of the log in which an audit met idempotency keys. An imported ledger has none, and need not be
- * read again.
- */
-export class KeyedSpans {
-  readonly all: Span[] = [];
+/** Collects the idempotency keys that an audit meets, so that a sound table is checked in one pass over it. */
+export class SeenKeys {
+  readonly #blocks: (Buffer | undefined)[] = [];
+  #unmet = 0;
+  /** The position after the last key. */
+  end = 0;
 
   see({ idempotency, position }: Envelope): void {
     if (idempotency === undefined) return;
-    const last = this.all.at(-1);
-    if (last && position - last.to < NEAR) last.to = position + 1;
-    else this.all.push({ from: position, to: position + 1 });
+    const block = (this.#blocks[Math.floor(position / BLOCK)] ??= Buffer.alloc(BLOCK * SLOT_BYTES));
+    const slot = (position % BLOCK) * SLOT_BYTES;
+    block.write(idempotency, slot, RECEIPT_ID_BYTES, 'base64');
+    block[slot + RECEIPT_ID_BYTES] = 1;
+    this.#unmet++;
+    this.end = position + 1;
+  }
+
+  /** Reports whether each key has a row that names its event. */
+  async areAllIn(log: LogReader): Promise<boolean> {
+    for await (const { ids, positions } of log.allReceipts()) {
+      for (const [row, position] of positions.entries()) {
+        const block = this.#blocks[Math.floor(position / BLOCK)];
+        const [slot, id] = [(position % BLOCK) * SLOT_BYTES, row * SLOT_BYTES];
+        if (!Number.isInteger(position) || block?.[slot + RECEIPT_ID_BYTES] !== 1) continue;
+        let same = 0;
+        while (same < RECEIPT_ID_BYTES && block[slot + same] === ids[id + same]) same++;
+        if (same < RECEIPT_ID_BYTES) continue;
+        block[slot + RECEIPT_ID_BYTES] = 0;
+        this.#unmet--;
+      }
+    }
+    return this.#unmet === 0;
   }
 }
 
@@ -43,15 +63,13 @@ async function* receiptsDue(log: LogReader, from: number, to: number): AsyncIter
   }
 }
 
-async function* mismatches(log: LogReader, spans?: readonly Span[]): AsyncIterable<Mismatch[]> {
-  for (const { from, to } of spans ?? [{ from: 0, to: await log.size() }]) {
-    for await (const page of receiptsDue(log, from, to)) {
-      const stored = await log.receipts(page.map(({ id }) => id));
-      const found = page
-        .map((due, at) => ({ due, stored: stored[at] }))
-        .filter(({ due, stored }) => stored?.position !== due.position);
-      if (found.length > 0) yield found;
-    }
+async function* mismatches(log: LogReader, to?: number): AsyncIterable<Mismatch[]> {
+  for await (const page of receiptsDue(log, 0, to ?? (await log.size()))) {
+    const stored = await log.receipts(page.map(({ id }) => id));
+    const found = page
+      .map((due, at) => ({ due, stored: stored[at] }))
+      .filter(({ due, stored }) => stored?.position !== due.position);
+    if (found.length > 0) yield found;
   }
 }
 
@@ -66,11 +84,12 @@ async function isGenuine(log: LogReader, { id, position }: StoredReceipt): Promi
  */
 export async function checkReceipts(
   ledger: Ledger,
-  keyed?: KeyedSpans,
+  seen?: SeenKeys,
 ): Promise<{ findings: IntegrityFinding[]; notices: Notice[] }> {
   const { log } = (ledger as StoredLedger).parts.store;
   const [findings, notices]: [IntegrityFinding[], Notice[]] = [[], []];
-  for await (const page of mismatches(log, keyed?.all)) {
+  if (await seen?.areAllIn(log)) return { findings, notices };
+  for await (const page of mismatches(log, seen?.end)) {
     for (const { due, stored } of page) {
       const { position } = due;
       const row = `The row of log_receipts for the idempotency key of event ${position}`;

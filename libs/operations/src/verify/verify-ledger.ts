@@ -3,9 +3,9 @@ import {
   auditLog,
   checkReceipts,
   type IntegrityFinding,
-  KeyedSpans,
   type Ledger,
   openLedger,
+  SeenKeys,
 } from '@palimpsest/ledger';
 import {
   Findings,
@@ -81,7 +81,7 @@ async function check(
   const { key, since, onProgress } = options;
   const [replay, violations] = [new Replay(ledger.marks), new Findings()];
   const authority = options.tsaCa === undefined ? undefined : await TimestampChecker.trusting(options.tsaCa);
-  const keyed = new KeyedSpans();
+  const keyed = new SeenKeys();
   const people = new SignatureChecker(options);
   let carried = 0;
   const pins: TypedEnvelope<'trail.pinned'>[] = [];
