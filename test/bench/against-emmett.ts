@@ -1,16 +1,7 @@
+import { checkBody, readProven } from '@palimpsest/ledger';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { appendOf, keyed } from '../support/appends.js';
-import {
-  atLeast,
-  inTurns,
-  median,
-  rate,
-  ratiosOf,
-  type Result,
-  sideBySide,
-  spread,
-  timed,
-} from './measure.js';
+import { atLeast, inTurns, median, ratiosOf, type Result, spread, timed } from './measure.js';
 
 const texts = Array.from({ length: 64 }, () => randomBytes(700).toString('base64'));
 /** About 1 KB as JSON. */
@@ -21,6 +12,14 @@ const message = (n: number) => ({
 });
 const newStream = () => `conv_${randomBytes(12).toString('hex')}`;
 export const perSecond = (value: number) => `${Math.round(value).toLocaleString('en')}/s`;
+
+const perEvent = ({ wall, cpu }, count: number) => ({
+  rate: (count * 1000) / wall,
+  cpu: (cpu * 1000) / count,
+});
+const rates = (rounds) => rounds.map((round) => round.rate);
+const figures = (rounds) =>
+  `${perSecond(median(rates(rounds)))}, ${median(rounds.map(({ cpu }) => cpu)).toFixed(1)} µs`;
 
 /** Emmett's `append`, on a ledger. Only ours keeps idempotency keys. */
 const appendTo = (ledger) => (stream: string, items: object[], count: number) => {
@@ -47,6 +46,18 @@ async function replay(ledger): Promise<number> {
   return count;
 }
 
+/** Reads as the API and the command line do: each envelope is proven against the head, and each body by its digest. */
+async function checkedReplay(ledger): Promise<number> {
+  let count = 0;
+  for await (const page of readProven(ledger, { from: 1 })) {
+    for (const { envelope, salt, body } of page) {
+      if (checkBody(JSON.parse(envelope.toString()), salt, body)) throw new Error('A body was altered');
+      if (JSON.parse(body.toString()).role) count++;
+    }
+  }
+  return count;
+}
+
 /** One writer may instead come within a tenth of `insert`, which syncs a plain row, since the disk then sets the pace. */
 export async function appending(
   { name, ledger, emmett, insert },
@@ -58,11 +69,11 @@ export async function appending(
     (append, finish = () => {}) =>
     async () => {
       let count = 0;
-      const { wall, cpu } = await timed(async () => {
+      const timing = await timed(async () => {
         count = await write(append, writers, quick ? 300 : 1000);
         await finish();
       });
-      return { rate: (count * 1000) / wall, cpu: (cpu * 1000) / count };
+      return perEvent(timing, count);
     };
   const bare = (stream: string, [item]: object[]) => insert(stream, JSON.stringify(item));
   const [ours, theirs, plain] = await inTurns(quick ? 5 : 7, [
@@ -71,9 +82,6 @@ export async function appending(
     measured(emmett.append),
     ...(writers === 1 ? [measured(bare)] : []),
   ]);
-  const rates = (rounds) => rounds.map((round) => round.rate);
-  const figures = (rounds) =>
-    `${perSecond(median(rates(rounds)))}, ${median(rounds.map(({ cpu }) => cpu)).toFixed()} µs`;
   const ratios = ratiosOf(rates(ours), rates(theirs));
   const title = `append, ${name}, ${writers === 1 ? 'one writer' : `${writers} writers`}`;
   const result = atLeast(
@@ -92,7 +100,7 @@ export async function appending(
 export async function replaying(
   { name, ledger, emmett, settle = async () => {} },
   quick: boolean,
-): Promise<Result> {
+): Promise<Result[]> {
   const [events, batch] = [quick ? 20_000 : 100_000, 100];
   for (let first = 0; first < events; first += batch) {
     const items = Array.from({ length: batch }, (_, n) => message(first + n));
@@ -100,10 +108,19 @@ export async function replaying(
   }
   await ledger.checkpoint();
   await settle();
-  const { ours, theirs, ratio } = await sideBySide(
-    7,
-    () => rate(() => replay(ledger)),
-    () => rate(emmett.replay),
-  );
-  return atLeast(`replay, ${name}`, ratio, 2.5, `${perSecond(ours)}; Emmett ${perSecond(theirs)}`);
+  const measured = (read: () => Promise<number>) => async () => {
+    let count = 0;
+    return perEvent(await timed(async () => (count = await read())), count);
+  };
+  const [unchecked, checked, theirs] = await inTurns(7, [
+    measured(() => replay(ledger)),
+    measured(() => checkedReplay(ledger)),
+    measured(emmett.replay),
+  ]);
+  const result = (title: string, ours, target: number) => {
+    const ratios = ratiosOf(rates(ours), rates(theirs));
+    const detail = `${spread(ratios)}: ${figures(ours)}; Emmett ${figures(theirs)}`;
+    return atLeast(`${title}, ${name}`, median(ratios), target, detail);
+  };
+  return [result('replay, unchecked', unchecked, 2.5), result('replay, checked', checked, 1)];
 }

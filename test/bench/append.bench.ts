@@ -34,18 +34,23 @@ async function audit(ledger): Promise<number> {
 
 async function auditing({ ledger, file }): Promise<Result> {
   await writePlainRows(ledger, file);
-  const { ours, theirs, ratio } = await sideBySide(
+  const { ours, theirs, ratio, spread } = await sideBySide(
     5,
     () => rate(() => audit(ledger)),
     () => rate(() => bareLoop(file)),
   );
-  return atMost('audit time over a bare loop', 1 / ratio, 3, `${perSecond(ours)}; bare ${perSecond(theirs)}`);
+  return atMost(
+    'audit time over a bare loop',
+    1 / ratio,
+    3,
+    `its rate ${spread}: ${perSecond(ours)}; bare ${perSecond(theirs)}`,
+  );
 }
 
 export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
   return [
     await withStores((stores) => appending(stores, 64, 7, quick)),
     await withStores((stores) => appending(stores, 1, 1.5, quick)),
-    ...(await withStores(async (stores) => [await replaying(stores, quick), await auditing(stores)])),
+    ...(await withStores(async (stores) => [...(await replaying(stores, quick)), await auditing(stores)])),
   ];
 }

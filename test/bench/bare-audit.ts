@@ -1,14 +1,20 @@
 import Database from 'better-sqlite3';
 import { hash } from 'node:crypto';
 
-/** Copies a ledger's events to a database of plain rows, so that the bare loop is not slowed by having to unpack them. */
+/** Copies a ledger's events to the plain rows of store format 1, so that the bare loop is not slowed by having to unpack them. */
 export async function writePlainRows(ledger, file: string): Promise<void> {
   const database = new Database(file);
   database.exec(`PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-    CREATE TABLE events (position INTEGER PRIMARY KEY, envelope BLOB, body BLOB); BEGIN`);
-  const insert = database.prepare('INSERT INTO events VALUES (?, ?, ?)');
-  for await (const page of ledger.readBytes())
-    for (const { position, envelope, body } of page) insert.run(position, envelope, body);
+    CREATE TABLE events (position INTEGER PRIMARY KEY, stream TEXT, revision INTEGER, leaf BLOB, envelope BLOB);
+    CREATE TABLE bodies (position INTEGER PRIMARY KEY, salt BLOB, body BLOB); BEGIN`);
+  const addEvent = database.prepare('INSERT INTO events VALUES (?, ?, ?, ?, ?)');
+  const addBody = database.prepare('INSERT INTO bodies VALUES (?, ?, ?)');
+  for await (const page of ledger.readBytes()) {
+    for (const { position, stream, revision, leaf, envelope, salt, body } of page) {
+      addEvent.run(position, stream, revision, leaf, envelope);
+      addBody.run(position, salt, body);
+    }
+  }
   database.exec('COMMIT').close();
 }
 
@@ -16,7 +22,10 @@ export async function writePlainRows(ledger, file: string): Promise<void> {
 export async function bareLoop(file: string): Promise<number> {
   const database = new Database(file, { readonly: true });
   let count = 0;
-  for (const [envelope, body] of database.prepare('SELECT envelope, body FROM events').raw().iterate()) {
+  for (const [envelope, body] of database
+    .prepare('SELECT envelope, body FROM events JOIN bodies USING (position)')
+    .raw()
+    .iterate()) {
     if (JSON.parse(envelope.toString()).v && hash('sha256', envelope) && hash('sha256', body)) count++;
   }
   database.close();

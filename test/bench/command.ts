@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-const REPORT_PEAK =
-  "data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))";
+const REPORT_USAGE =
+  "data:text/javascript,process.on('exit',()=>console.error('usage',JSON.stringify(process.resourceUsage())))";
 
 export async function inScratchFolder<T>(work: (folder: string) => Promise<T> | T): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), 'palimpsest-bench-'));
@@ -33,8 +33,10 @@ export const ledgerIn = (folder: string) => ({
   PALIMPSEST_KEYS: join(folder, 'keys'),
 });
 
-/** Runs the built command on the folder's ledger, and gives its wall time and peak memory. */
+/** Runs the built command on the folder's ledger, and gives its wall time, its CPU time and its peak memory. */
 export function measureCommand(folder: string, ...args: string[]) {
-  const result = timeNode(['--import', REPORT_PEAK, 'dist/palimpsest.js', ...args], ledgerIn(folder));
-  return { ...result, megabytes: Math.round((Number(/peak (\d+)/.exec(result.stderr)?.[1]) * 1024) / 1e6) };
+  const result = timeNode(['--import', REPORT_USAGE, 'dist/palimpsest.js', ...args], ledgerIn(folder));
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/usage (\{.*\})/.exec(result.stderr)![1]);
+  const cpuSeconds = (userCPUTime + systemCPUTime) / 1e6;
+  return { ...result, cpuSeconds, megabytes: Math.round((maxRSS * 1024) / 1e6) };
 }

@@ -20,7 +20,7 @@ const HTTP_ROUNDS = 5;
 
 /** Builds a ledger with two people who may erase. No two of its erasures take from the same case. */
 async function prepare(folder: string, conversations: number) {
-  const { token } = await buildLedger(folder, { events: conversations * 10, conversations });
+  const { token } = await buildLedger(folder, { conversations, exchanges: 4, rounds: 1 });
   const workspace = await workspaceIn(folder);
   const owners = [];
   for (const username of ['first', 'second']) {

@@ -14,7 +14,7 @@ import { atLeast, rate, type Result, sideBySide } from './measure.js';
 
 const WARM_UP_REQUESTS = 10_000;
 
-function withStores(server: string, work: (stores) => Promise<Result>): Promise<Result> {
+function withStores<T>(server: string, work: (stores) => Promise<T>): Promise<T> {
   return inNewDatabase(server, async (store, folder) => {
     const ledger = await openLedger({ data: folder, keys: folder, store, create: {} });
     const emmett = await openEmmettOnPostgres(store);
@@ -94,7 +94,7 @@ export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
     return [
       await withStores(url, (stores) => appending(stores, 64, 6, quick)),
       await withStores(url, (stores) => appending(stores, 1, 1.5, quick)),
-      await withStores(url, (stores) => replaying(stores, quick)),
+      ...(await withStores(url, (stores) => replaying(stores, quick))),
       await threeServers(url, quick),
     ];
   } finally {

@@ -25,6 +25,7 @@ export const literalAnswer = ({ request }) =>
 /**
  * Answers each probe that the gate issues. `valueOf` answers a question, by default with its label.
  * `check(literal, next)` may give another answer to an inventory or a cross-check than the literal reader's.
+ * `caller` may be a function that gives each request's caller.
  */
 export async function answerProbes(
   workspace,
@@ -39,7 +40,12 @@ export async function answerProbes(
     const { probe } = (await bodyAt(storedEvents(workspace.ledger, view.conversation), next.issued)).value;
     const literal = probe ? undefined : readLiterally(next.request);
     const text = probe ? formatAnswer(probe, valueOf) : (check?.(literal, next) ?? literal);
-    view = await recordProbeAnswer(workspace, caller, view.id, textAnswer(text));
+    view = await recordProbeAnswer(
+      workspace,
+      typeof caller === 'function' ? caller() : caller,
+      view.id,
+      textAnswer(text),
+    );
   }
   return view;
 }

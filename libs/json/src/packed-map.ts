@@ -63,7 +63,8 @@ export class PackedMap<Value extends object> {
     held.generation = this.#generation;
     if (this.#young.push(held) < GENERATION) return;
     for (const idle of this.#old) {
-      if (idle.generation < this.#generation) this.#values.set(idle.key, flat(this.pack(idle.value, idle.key)));
+      if (idle.generation < this.#generation)
+        this.#values.set(idle.key, flat(this.pack(idle.value, idle.key)));
     }
     [this.#old, this.#young] = [this.#young, []];
     this.#generation++;

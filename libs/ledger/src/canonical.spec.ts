@@ -37,7 +37,9 @@ test('agrees with a full serialiser, however a value is written', () => {
       { maxDepth: 3 },
       fc.oneof(word, number, fc.constantFrom('null', 'true')),
       fc.tuple(fc.array(tie('json'), { maxLength: 2 }), gap).map(([items, end]) => `[${items}${end}]`),
-      fc.array(fc.tuple(word, tie('json')), { maxLength: 3 }).map((all) => `{${all.map((pair) => pair.join(':'))}}`),
+      fc
+        .array(fc.tuple(word, tie('json')), { maxLength: 3 })
+        .map((all) => `{${all.map((pair) => pair.join(':'))}}`),
     ),
   }));
   const agrees = fc.property(json, (text) => accepts(text) === (canonicalize(JSON.parse(text)) === text));

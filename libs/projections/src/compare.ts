@@ -53,7 +53,8 @@ async function compareTable(
   table: Table<Row>,
 ): Promise<Omit<ProjectionDifference, 'table'> | typeof AGAIN | undefined> {
   const [any] = await queryBuilder<AnyTables>(sql).selectFrom(table.name).selectAll().limit(1).execute();
-  if (any && Object.keys(any).length !== valuesOf(table, any).length) return { id: any.id, difference: 'changed' };
+  if (any && Object.keys(any).length !== valuesOf(table, any).length)
+    return { id: any.id, difference: 'changed' };
   rebuild.compared = table;
   const { sums } = rebuild;
   const expected = rebuild.of(table);
@@ -62,7 +63,7 @@ async function compareTable(
   const madeSince = new Set<string>();
   let known = expected.size;
   const firstPage = (sums && sql instanceof SqliteConnection ? pagesInFile : pagesById)(sql, table);
-  for (let page = firstPage, position = await readCursor(sql); ; ) {
+  for (let page = firstPage, position = await readCursor(sql); ;) {
     const found = await page();
     const before = position;
     position = await readCursor(sql);

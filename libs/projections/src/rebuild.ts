@@ -61,7 +61,8 @@ export class Rebuild implements Rows {
   }
 
   put<R extends Row>(table: Table<R>, row: R): void {
-    if (this.sums && table !== this.compared && table.isFinal?.(row.id)) this.sums.add(table, row.id, textOf(table, row), 1);
+    if (this.sums && table !== this.compared && table.isFinal?.(row.id))
+      this.sums.add(table, row.id, textOf(table, row), 1);
     else this.of(table).set(row.id, row);
   }
 

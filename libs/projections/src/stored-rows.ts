@@ -12,7 +12,11 @@ export type PageReader = () => Promise<{ ids: string[]; texts: string[]; next?: 
 export const pagesById =
   (sql: Queries, table: Table<Row>, last?: string): PageReader =>
   async () => {
-    const first = queryBuilder<AnyTables>(sql).selectFrom(table.name).selectAll().orderBy('id').limit(PAGE_ROWS);
+    const first = queryBuilder<AnyTables>(sql)
+      .selectFrom(table.name)
+      .selectAll()
+      .orderBy('id')
+      .limit(PAGE_ROWS);
     const found = await (last === undefined ? first : first.where('id', '>=', last)).execute();
     // Pages overlap by a row, so that a duplicate id is seen even at the edge of a page.
     const rows = last === undefined ? found : found.slice(1);

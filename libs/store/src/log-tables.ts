@@ -9,7 +9,19 @@ import { unpackEnvelope, unpackLines } from './packed-envelope.js';
 import { asOneBlob, type EventRow, rowsOf } from './page-blob.js';
 import { among, type Reads } from './reads.js';
 import type { SqlValue } from './sql.js';
-import { type BodySizes, type EventText, type LogReader, RECEIPT_ID_BYTES, type ReceiptPage, type StoredCheckpoint, type StoredEvent, type StoredHead, type StoredReceipt, type StoreRange, type Tail } from './store.js';
+import {
+  type BodySizes,
+  type EventText,
+  type LogReader,
+  RECEIPT_ID_BYTES,
+  type ReceiptPage,
+  type StoredCheckpoint,
+  type StoredEvent,
+  type StoredHead,
+  type StoredReceipt,
+  type StoreRange,
+  type Tail,
+} from './store.js';
 
 const PAGE_ROWS = 256;
 const PAGE_BYTES = 4 * 1024 * 1024;

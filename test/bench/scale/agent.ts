@@ -48,23 +48,28 @@ export async function enrolAgent(workspace: Workspace): Promise<string> {
   return token;
 }
 
-/** An app that works through the real commands. */
+/** An app that works through the real commands, with a new idempotency key for each request. */
 export async function agentOn(workspace: Workspace, token: string) {
-  const app = await authenticate(workspace, token);
-  const say = (id: string, ...messages) => appendMessages(workspace, app, id, { messages });
+  const caller = await authenticate(workspace, token);
+  const app = () => ({ ...caller, idempotency: { owner: caller.actor, key: randomUUID(), content: '' } });
+  const say = (id: string, ...messages) => appendMessages(workspace, app(), id, { messages });
 
   async function act(id: string) {
     const [key, authorization] = [randomUUID(), { by: 'policy' } as const];
-    await recordAction(workspace, app, id, { key, tool: 'get_case', authorization, state: 'issued' });
-    await recordAction(workspace, app, id, { key, state: 'completed', result: RawJson.of({ found: true }) });
+    await recordAction(workspace, app(), id, { key, tool: 'get_case', authorization, state: 'issued' });
+    await recordAction(workspace, app(), id, {
+      key,
+      state: 'completed',
+      result: RawJson.of({ found: true }),
+    });
   }
 
   async function compact(id: string) {
-    const snapshot = await takeSnapshot(workspace, app, id, { keep: 0 });
+    const snapshot = await takeSnapshot(workspace, app(), id, { keep: 0 });
     const { id: compaction } = await answerProbes(workspace, app, snapshot);
-    const candidate = await recordAttempt(workspace, app, compaction, scriptedSummary(SUMMARY));
+    const candidate = await recordAttempt(workspace, app(), compaction, scriptedSummary(SUMMARY));
     await answerProbes(workspace, app, candidate);
-    await commitCompaction(workspace, app, compaction);
+    await commitCompaction(workspace, app(), compaction);
   }
 
   const exchange = (id: string) =>
@@ -74,9 +79,9 @@ export async function agentOn(workspace: Workspace, token: string) {
     act,
     compact: (id: string) => exchange(id).then(() => compact(id)),
     exchange,
-    async open(id: string): Promise<string> {
-      const start = { id, subjects: [id], contract: 'intake', configuration: CONFIGURATION };
-      const { stream } = await startConversation(workspace, app, start);
+    async open(id: string, subject = id): Promise<string> {
+      const start = { id, subjects: [subject], contract: 'intake', configuration: CONFIGURATION };
+      const { stream } = await startConversation(workspace, app(), start);
       await exchange(id);
       return stream;
     },
@@ -85,7 +90,7 @@ export async function agentOn(workspace: Workspace, token: string) {
         { field: 'caseId', value: 'PV-1042' },
         { field: 'dose', value: '5 mg' },
       ];
-      await recordFacts(workspace, app, id, { facts: facts.map((fact) => RawJson.of(fact)) });
+      await recordFacts(workspace, app(), id, { facts: facts.map((fact) => RawJson.of(fact)) });
     },
     /** Some turns with a tool call each, and then a compaction that is screened, probed and committed. */
     async round(id: string) {

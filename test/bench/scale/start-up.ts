@@ -2,8 +2,8 @@ import { ledgerIn, timeNode } from '../command.js';
 import { atMost, type Result, sideBySide } from '../measure.js';
 import { withServer } from './server.js';
 
-const against = (ours: number, theirs: number): string =>
-  `${Math.round(ours)} ms against ${Math.round(theirs)} ms`;
+const against = ({ spread, ours, theirs }): string =>
+  `${spread}: ${Math.round(ours)} ms against ${Math.round(theirs)} ms`;
 
 export async function commandStart(
   name: string,
@@ -12,12 +12,8 @@ export async function commandStart(
   target: number,
 ): Promise<Result> {
   const timed = (args: string[]) => async () => timeNode(args, ledgerIn(folder)).seconds * 1000;
-  const { ratio, ours, theirs } = await sideBySide(
-    5,
-    timed(['dist/palimpsest.js', command]),
-    timed(['-e', '0']),
-  );
-  return atMost(`${name}, over a bare node`, ratio, target, against(ours, theirs));
+  const found = await sideBySide(5, timed(['dist/palimpsest.js', command]), timed(['-e', '0']));
+  return atMost(`${name}, over a bare node`, found.ratio, target, against(found));
 }
 
 export async function serverStart(
@@ -30,6 +26,6 @@ export async function serverStart(
     const began = performance.now();
     return withServer(folder, () => performance.now() - began);
   };
-  const { ratio, ours, theirs } = await sideBySide(rounds, timed(large), timed(empty));
-  return atMost(name, ratio, 2, against(ours, theirs));
+  const found = await sideBySide(rounds, timed(large), timed(empty));
+  return atMost(name, found.ratio, 2, against(found));
 }
