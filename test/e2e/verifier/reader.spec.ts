@@ -82,6 +82,17 @@ describe("a packet's reader", () => {
       await expect(read(path)).rejects.toThrow('does not hold');
   });
 
+  it('puts fewer messages on a page where they are long', slow, async () => {
+    const { workspace } = await scratchServer();
+    const events = ['a', 'b'].map((letter) => said(`${letter} `.repeat(1_100_000)));
+    const id = await converse(workspace.ledger, 'long', { events });
+    const read = await readerOf(await packetBytes(workspace, { conversations: [id] }));
+    const { entries, next } = await read(`/packet/transcripts/${id}`);
+    expect([entries.length, next]).toEqual([2, '3']);
+    const branch = await read(`/v1/review/conversations/${id}/branch`);
+    expect([branch.messages.length, branch.next]).toEqual([1, '3']);
+  });
+
   const packets = FROZEN.flatMap(({ version, path, expected }) =>
     Object.keys(expected.packets).map((name) => [`${version}/${name}`, path(name)]),
   );

@@ -4,6 +4,7 @@ import { Link, Redirect, Route, Switch, useLocation } from 'wouter';
 import { type Me, MeContext } from '../../../console/src/api/me.js';
 import { Brand } from '../../../console/src/design/brand.js';
 import { Badge } from '../../../console/src/design/status.js';
+import { Time } from '../../../console/src/design/time.js';
 import GlossaryPage from '../../../console/src/glossary/glossary-page.js';
 import { ErrorBoundary } from '../../../console/src/shell/error-boundary.js';
 import { AboutPage } from './about-page.js';
@@ -78,7 +79,7 @@ function Standing({ name, ...result }: PacketVerification & { name: string }) {
     <aside className="banner" aria-label="State of the packet">
       <Badge tone={tone}>{word}</Badge>
       <span>
-        <bdi>{name}</bdi> {meaning}
+        <bdi>{name}</bdi> {meaning} It stands as exported on <Time at={packet?.exportedAt} />.
       </span>
       <span className="marks inline">
         {gaps.length + notices.length > 0 && <Link href="/">See its gaps and notices</Link>}

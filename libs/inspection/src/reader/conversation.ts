@@ -21,6 +21,7 @@ import type { PacketEvents } from './packet-events.js';
 import type { TranscriptPage } from './views.js';
 
 const PAGE_ENTRIES = 100;
+const PAGE_CHARACTERS = 4 * 1024 * 1024;
 const CHANGES_BRANCH = /^(branch\.|compaction\.(committed|ungated)$)/;
 
 /** One conversation of a packet, in the views that the server gives of a conversation in its ledger. */
@@ -82,13 +83,16 @@ export class PacketConversation {
     const state = conversation.initial();
     const until = this.#envelopes.filter(({ position }) => position <= at);
     for (const event of until) conversation.evolve(state, event);
-    return branchPageOf({ ...this.#source, revision: until.length - 1, state }, state.branch, { cursor });
+    const history = { ...this.#source, revision: until.length - 1, state };
+    return branchPageOf(history, state.branch, { cursor }, (revisions) =>
+      Promise.resolve(revisions.slice(-this.#fitting(revisions.toReversed()))),
+    );
   }
 
   /** Returns every message from the revision `from` on, whether or not it is still on the branch. */
   async transcript(from = 0): Promise<TranscriptPage> {
     const turns = this.#envelopes.slice(from).filter(({ type }) => type === 'message.appended');
-    const next = turns[PAGE_ENTRIES]?.revision;
+    const next = turns[this.#fitting(turns.slice(0, PAGE_ENTRIES).map(({ revision }) => revision))]?.revision;
     const to = (next ?? this.#envelopes.length) - 1;
     // Nothing is unbound, so each message keeps the thinking that it was recorded with.
     const state = { source: (await this.#state()).source, unbound: [] };
@@ -105,6 +109,14 @@ export class PacketConversation {
       entries: [...timed, ...changes].sort((a, b) => a.revision - b.revision),
       next: next === undefined ? null : String(next),
     };
+  }
+
+  /** Counts how many of these messages, from the first, fit a page. One always does. */
+  #fitting(revisions: number[]): number {
+    const events = this.events.streams.get(this.stream)!;
+    let characters = 0;
+    const over = revisions.findIndex((revision) => (characters += events[revision]!.body?.length ?? 0) > PAGE_CHARACTERS);
+    return Math.max(1, over < 0 ? revisions.length : over);
   }
 
   #outlined(): Promise<ConversationOutline> {
