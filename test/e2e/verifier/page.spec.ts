@@ -134,6 +134,19 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
     expect(await screenFaults(page, '/', /^FAILED/)).toEqual([]);
   });
 
+  it("holds signers to the fingerprints that are given", async () => {
+    const page = await opened();
+    const [first, ...others] = expected.passkeys;
+    await page.getByText('More to check it against').click();
+    await fill(page, { [TRUST_LABELS.key]: expected.key, [TRUST_LABELS.passkeys]: `${first}\n\n ${others.join('\n')}\n` });
+    await choose(page, frozen);
+    await shows(page.getByRole('row', { name: first }), 'You gave this fingerprint');
+    expect(await screenFaults(page, '/?passkeys', /^VERIFIED$/)).toEqual([]);
+    await page.getByLabel('Only these passkeys').check();
+    await press(page, 'Check it again');
+    await shows(page, 'passkey-untrusted');
+  });
+
   it('says what a redacted packet withholds', async () => {
     const page = await opened(readFileSync(path('redacted.zip')), expected.key);
     await follow(page, 'Read the packet');

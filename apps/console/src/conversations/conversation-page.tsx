@@ -8,7 +8,7 @@ import { Loaded, Loading } from '../design/loaded.js';
 import { Page, Tabs } from '../design/page.js';
 import { Notice } from '../design/status.js';
 import { counted } from '../design/words.js';
-import { ExportLink } from '../packets/export-link.js';
+import { ExportLink } from './export-link.js';
 import { ConversationCost } from '../reports/cost.js';
 import { Actions } from './actions.js';
 import { Branch } from './branch.js';

@@ -14,7 +14,7 @@ import { Loaded } from '../design/loaded.js';
 import { Details, Page } from '../design/page.js';
 import { Notice, type Tone } from '../design/status.js';
 import { Time } from '../design/time.js';
-import { ExportLink } from '../packets/export-link.js';
+import { ExportLink } from '../conversations/export-link.js';
 import { ClaimControls, QUEUE } from '../queue/claim.js';
 import { awaitsSignature, useFrozenDossier } from './changes.js';
 import { Cut, ScreenFindings } from './context.js';

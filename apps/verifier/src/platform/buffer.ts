@@ -14,7 +14,6 @@ const asBuffer = (bytes: Uint8Array) => Object.setPrototypeOf(bytes, Portable.pr
 const view = (bytes: Uint8Array, start?: number, end?: number) =>
   new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length).subarray(start, end);
 
-// eslint-disable-next-line @typescript-eslint/unbound-method -- Each is called on a buffer.
 const { toString, indexOf } = Portable.prototype as unknown as Record<
   'toString' | 'indexOf',
   (...given: unknown[]) => unknown
@@ -35,16 +34,13 @@ Object.assign(Portable.prototype, {
     if (encoding !== 'base64url') return toString.call(this, encoding, start, end);
     return this.toString('base64', start, end).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
   },
-  indexOf(this: Buffer, value: unknown, ...rest: [number?]) {
-    return (typeof value === 'number' ? Uint8Array.prototype.indexOf : indexOf).call(
-      this,
-      value as number,
-      ...rest,
-    );
+  indexOf(this: Buffer, value: unknown, start?: number, encoding?: string) {
+    if (typeof value === 'number') return Uint8Array.prototype.indexOf.call(this, value, start);
+    return indexOf.call(this, value, start, encoding);
   },
   // The package refuses a plain Uint8Array here, which Node takes.
   equals(this: Buffer, other: Uint8Array) {
-    return Portable.compare(this as never, other as never) === 0;
+    return Portable.compare(this, other) === 0;
   },
   subarray(this: Buffer, start?: number, end?: number) {
     return asBuffer(view(this, start, end));
