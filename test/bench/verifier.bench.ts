@@ -27,7 +27,9 @@ const READING = [
 async function exportCase(root, events) {
   await fillLedger(root, events);
   const [workspace, file] = [await openWorkspace(foldersIn(root)), join(root, 'packet.zip')];
-  await writeFileAtomically(file, {}, (output) => exportPacket(workspace, operator, { subject: 'CASE-1' }, output));
+  await writeFileAtomically(file, {}, (output) =>
+    exportPacket(workspace, operator, { subject: 'CASE-1' }, output),
+  );
   const key = workspace.ledger.verifierKey;
   await workspace.close();
   return { file, key };
@@ -50,7 +52,10 @@ async function inBrowser(browser, { file, key }) {
     await page.getByLabel('Drop a packet here').setInputFiles(file);
     await page.locator('.verdict').waitFor();
   });
-  const [saved] = await Promise.all([page.waitForEvent('download'), page.getByText('Save this result').click()]);
+  const [saved] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByText('Save this result').click(),
+  ]);
   const reading = await timed(async () => {
     for (const [name, loaded] of READING) {
       await page.getByRole('link', { name }).first().click();

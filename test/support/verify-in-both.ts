@@ -28,8 +28,10 @@ export async function closeBrowser() {
 
 export async function verifyPacket(source, options = {}) {
   const isZip = typeof source !== 'string' || statSync(source, { throwIfNoEntry: false })?.isFile();
+  // On the page, an empty field is an option that was not given.
+  const canBeTyped = !Object.values(options).includes('');
   // Without Chromium, the page's own specs are skipped, which CI refuses.
-  if (!isZip || !hasChromium) return verifyInNode(source, options);
+  if (!isZip || !canBeTyped || !hasChromium) return verifyInNode(source, options);
   const shown = await verifyInPage((await (opened ??= open())).page, source, options);
   const result = await verifyInNode(source, options).catch((error) => {
     expect(shown).toEqual({ refusal: error.message });

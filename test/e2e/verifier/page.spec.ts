@@ -134,11 +134,14 @@ describe.skipIf(!hasChromium)('verify.html, from file:// with no network', slow,
     expect(await screenFaults(page, '/', /^FAILED/)).toEqual([]);
   });
 
-  it("holds signers to the fingerprints that are given", async () => {
+  it('holds signers to the fingerprints that are given', async () => {
     const page = await opened();
     const [first, ...others] = expected.passkeys;
     await page.getByText('More to check it against').click();
-    await fill(page, { [TRUST_LABELS.key]: expected.key, [TRUST_LABELS.passkeys]: `${first}\n\n ${others.join('\n')}\n` });
+    await fill(page, {
+      [TRUST_LABELS.key]: expected.key,
+      [TRUST_LABELS.passkeys]: `${first}\n\n ${others.join('\n')}\n`,
+    });
     await choose(page, frozen);
     await shows(page.getByRole('row', { name: first }), 'You gave this fingerprint');
     expect(await screenFaults(page, '/?passkeys', /^VERIFIED$/)).toEqual([]);

@@ -115,7 +115,9 @@ export class PacketConversation {
   #fitting(revisions: number[]): number {
     const events = this.events.streams.get(this.stream)!;
     let characters = 0;
-    const over = revisions.findIndex((revision) => (characters += events[revision]!.body?.length ?? 0) > PAGE_CHARACTERS);
+    const over = revisions.findIndex(
+      (revision) => (characters += events[revision]!.body?.length ?? 0) > PAGE_CHARACTERS,
+    );
     return Math.max(1, over < 0 ? revisions.length : over);
   }
 
