@@ -1,4 +1,5 @@
 /** @module-tag slow */
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 import { eventAt, storedEvents } from '@palimpsest/runtime';
 import { writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';

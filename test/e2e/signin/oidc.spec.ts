@@ -3,8 +3,9 @@ import { verifyLedger } from '@palimpsest/operations';
 import { operator } from '@palimpsest/runtime';
 import { expect, test } from 'vitest';
 import { scratchCli } from '../../support/cli.js';
+import { answered, softPasskey } from '../../support/passkey.js';
 import { PASSWORD as password } from '../../support/server.js';
-import { eventsOf } from '../http/story.js';
+import { contractNamed, eventsOf } from '../http/story.js';
 import { browserOf } from './browser.js';
 import { personAt, startProvider } from './provider.js';
 import { outcomeOf, twoServers } from './scene.js';
@@ -59,6 +60,23 @@ test('an invitation links one identity, which then signs in; a stranger gets no 
   await createAccount(server.workspace, operator, { username: 'second' });
   const second = await invite(server.workspace, operator, 'second');
   expect(await link(stranger, person, second.secret)).toBe('/sign-in?error=identity-taken');
+});
+
+test('someone with single sign-on enrols a passkey, after which the provider can no longer sign for them', async () => {
+  const { server, browser, proofFor } = await linked();
+  const begin = { path: '/v1/me/passkeys/challenge', body: {} };
+  const { ticket, options } = await browser.ok(begin.path, { proof: await proofFor(begin) });
+  const passkey = softPasskey(PUBLIC_URL);
+  const { revision: request } = await browser.ok('/v1/me/passkeys', { ticket, response: passkey.create(options) });
+  await (await server.person('admin')).ok('/v1/accounts/owner/confirmations', { request, password });
+
+  const { id, digest } = await (await server.as('app')).ok('/v1/contracts', contractNamed('keyed'));
+  const [path, body] = [`/v1/contracts/${id}/approvals`, { digest }];
+  const byProvider = await browser.post(path, { ...body, proof: await proofFor({ path, body }) });
+  expect(byProvider.body.code).toBe('passkey-required');
+  await browser.ok(path, await answered(browser, passkey, path, body));
+  const { signatures } = await verifyLedger(server.folders, { passkeys: [passkey.fingerprint] });
+  expect(signatures.at(-1)).toMatchObject({ type: 'contract.approved', trusted: true });
 });
 
 test('a callback counts once, in the browser that began it, with its state and nonce, and in time', async () => {
