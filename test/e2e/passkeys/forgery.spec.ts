@@ -1,5 +1,5 @@
-/** @module-tag slow */
 // verify.html must agree on each packet here: see test/support/verify-in-both.ts.
+/** @module-tag slow */
 import { eventAt, storedEvents } from '@palimpsest/runtime';
 import { writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';

@@ -67,7 +67,10 @@ test('someone with single sign-on enrols a passkey, after which the provider can
   const begin = { path: '/v1/me/passkeys/challenge', body: {} };
   const { ticket, options } = await browser.ok(begin.path, { proof: await proofFor(begin) });
   const passkey = softPasskey(PUBLIC_URL);
-  const { revision: request } = await browser.ok('/v1/me/passkeys', { ticket, response: passkey.create(options) });
+  const { revision: request } = await browser.ok('/v1/me/passkeys', {
+    ticket,
+    response: passkey.create(options),
+  });
   await (await server.person('admin')).ok('/v1/accounts/owner/confirmations', { request, password });
 
   const { id, digest } = await (await server.as('app')).ok('/v1/contracts', contractNamed('keyed'));
