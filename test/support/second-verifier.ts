@@ -41,10 +41,11 @@ function run(args) {
   return new Promise((resolve) => waiting.push(resolve));
 }
 
-export async function verifyInPython(source, { key, since, witnesses, quorum } = {}) {
+export async function verifyInPython(source, { key, since, witnesses, quorum, passkeys = [], onlyPasskeys } = {}) {
   const flags = Object.entries({ key, since, witness: witnesses, quorum })
     .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `--${name}=${value}`);
+    .map(([name, value]) => `--${name}=${value}`)
+    .concat(passkeys.map((each) => `--passkey=${each}`), onlyPasskeys ? '--only-passkeys' : []);
   const folder = mkdtempSync(join(tmpdir(), 'palimpsest-'));
   try {
     const file = typeof source === 'string' ? source : join(folder, 'packet.zip');
@@ -57,6 +58,7 @@ export async function verifyInPython(source, { key, since, witnesses, quorum } =
   }
 }
 
+const whoSigned = ({ position, signer, name, trusted }) => ({ position, signer, name, trusted });
 const codesOf = (list) => list.map(({ code }) => code);
 
 /**
@@ -73,7 +75,8 @@ export const withSecondVerifier =
     if (ours.ok && !isNoise) {
       const { trusted, counts, ledger, packet, witnessed } = ours;
       expect(second).toMatchObject({ findings: [], ok: true, trusted, counts, ledger, packet });
-      expect([second.witnessed, codesOf(second.notices)]).toEqual([witnessed, codesOf(ours.notices)]);
+      expect(second.signatures.map(whoSigned)).toEqual(ours.signatures.map(whoSigned));
+    expect([second.witnessed, codesOf(second.notices)]).toEqual([witnessed, codesOf(ours.notices)]);
     } else if (due.length > 0) {
       expect(second).toMatchObject({ ok: false, trusted: false });
       if (!isNoise) expect(due, JSON.stringify(second.findings)).toContain(second.findings[0].code);

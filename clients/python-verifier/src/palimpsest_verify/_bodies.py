@@ -11,6 +11,7 @@ from ._files import MIB, File
 from ._findings import Findings, reading
 
 MAX_LINE_BYTES = 257 * MIB
+SALT_BYTES = 32
 
 Runs = list[tuple[int, int]]
 
@@ -32,14 +33,15 @@ def _is_in(revision: int, runs: Runs) -> bool:
     return at > 0 and revision <= runs[at - 1][1]
 
 
-def _digests(file: File) -> Iterator[tuple[int, str]]:
+def _read(file: File) -> Iterator[tuple[int, bytes]]:
+    """Yields each body's position, and its salt followed by its bytes."""
     with reading(file.path):
         for line in map(json.loads, file.lines(MAX_LINE_BYTES)):
             salt = bytes.fromhex(line["salt"])
             # With a salt of any other length, bytes could pass between it and the body.
-            if len(salt) != 32:
+            if len(salt) != SALT_BYTES:
                 raise ValueError("a salt does not have 32 bytes")
-            yield whole(line["position"]), sha256(salt + line["body"].encode()).hex()
+            yield whole(line["position"]), salt + line["body"].encode()
 
 
 class Bodies:
@@ -47,20 +49,21 @@ class Bodies:
 
     def __init__(self, file: File, withheld: dict[str, Runs], counts: Counts, findings: Findings) -> None:
         self._path, self._withheld, self._counts, self._findings = file.path, withheld, counts, findings
-        self._digests = _digests(file)
-        self._next = next(self._digests, None)
+        self._bodies = _read(file)
+        self._next = next(self._bodies, None)
         # Each stream's (revision, position) pairs that lack a body, until a tombstone accounts for them.
         self._absent: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
 
-    def follow(self, event: Json) -> None:
+    def follow(self, event: Json) -> bytes | None:
+        """Returns the event's body, if the packet holds it."""
         stream, revision, position = event["stream"], event["revision"], event["position"]
-        digest = self._take(position)
+        salted = self._take(position)
         is_withheld = _is_in(revision, self._withheld.get(stream, []))
-        if digest is None and is_withheld:
+        if salted is None and is_withheld:
             self._counts.withheld += 1
-        elif digest is None:
+        elif salted is None:
             self._absent[stream].append((revision, position))
-        elif digest != event["body"]:
+        elif sha256(salted).hex() != event["body"]:
             self._find("body-altered", f"The body of event {position} was changed.", position)
         elif is_withheld:
             self._find(
@@ -72,6 +75,7 @@ class Bodies:
                 erased = slice(bisect_left(absent, (first,)), bisect_left(absent, (min(last + 1, revision),)))
                 self._counts.erased += len(absent[erased])
                 del absent[erased]
+        return salted and salted[SALT_BYTES:]
 
     def finish(self) -> None:
         self._take(2**53)
@@ -80,11 +84,11 @@ class Bodies:
             message = f"Event {position} has no body, and is neither erased nor listed as withheld."
             self._find("body-missing", message, position)
 
-    def _take(self, position: int) -> str | None:
+    def _take(self, position: int) -> bytes | None:
         while self._next and self._next[0] <= position:
-            (at, digest), self._next = self._next, next(self._digests, None)
+            (at, salted), self._next = self._next, next(self._bodies, None)
             if at == position:
-                return digest
+                return salted
             self._find("body-unexpected", f"The body of event {at} is repeated, misplaced or stray.", at)
         return None
 

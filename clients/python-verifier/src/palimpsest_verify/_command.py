@@ -29,6 +29,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--since", metavar="CHECKPOINT", help="an earlier checkpoint that the log must extend")
     add("--witness", action="append", metavar="VKEY", help="a witness's key; repeat it for several")
     add("--quorum", type=int, metavar="N", help="how many of them must have cosigned (default: all)")
+    add(
+        "--passkey",
+        action="append",
+        default=[],
+        metavar="FINGERPRINT",
+        help="a signer's; repeat it for several",
+    )
+    add("--only-passkeys", action="store_true", help="fail any signature that is not by one of them")
     add("--json", action="store_true", help="print the result as JSON")
     return parser
 
@@ -80,6 +88,10 @@ def _report(result: Result, name: str) -> Iterator[str]:
     if result.ok and result.results_checked:
         flags = ", ".join(f"{count} {flag}" for flag, count in result.attention.items())
         yield f"Results  worked out again from the events; flags that need attention: {flags or 'none'}"
+    for signature in result.signatures:
+        whose = "that you gave" if signature.trusted else f"that you did not give, {signature.fingerprint}"
+        how = f"is by a passkey {whose}" if signature.fingerprint else "is the ledger's word"
+        yield f"Signed   {signature} {how}"
     for each in result.witnessed or []:
         yield f"Witness  {each.witness} cosigned {each.size} events, with the export, at {each.time}"
     yield ""
@@ -99,7 +111,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         since = None if given.since is None else _text_of(given.since)
         trust = Trust(
-            key=_joined(given.key), since=since, witnesses=_joined(given.witness), quorum=given.quorum
+            key=_joined(given.key),
+            since=since,
+            witnesses=_joined(given.witness),
+            quorum=given.quorum,
+            passkeys=given.passkey,
+            only_passkeys=given.only_passkeys,
         )
         result = verify(given.packet, trust)
     except OSError as error:

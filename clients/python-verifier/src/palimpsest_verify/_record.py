@@ -13,8 +13,9 @@ from ._findings import Damage, Findings, reading
 from ._handovers import Succession
 from ._notes import Key
 from ._results_file import Tally
-from ._signatures import check_signature
+from ._signatures import Signatures
 from ._tree import Proof, leaf_hash
+from ._trust import Trust
 
 EVENTS, BODIES, CONTENTS = "data/events.jsonl", "data/bodies.jsonl", "data/contents.json"
 MAX_CONTENTS_BYTES = 64 * MIB
@@ -42,6 +43,7 @@ class Record:
     first: Json
     last: Json
     succession: Succession
+    signatures: Signatures
     tally: Tally
     streams: dict[str, Stream] = field(default_factory=dict)
     # For each stream, the last revision that is relied on, and an event that relies on it.
@@ -119,7 +121,9 @@ def _relied_on(event: Json) -> Iterator[tuple[str, int]]:
         yield contract, 0
 
 
-def read_record(bag: Bag, proof: Proof, contents: Contents, counts: Counts, findings: Findings) -> Record:
+def read_record(
+    bag: Bag, proof: Proof, contents: Contents, trust: Trust, counts: Counts, findings: Findings
+) -> Record:
     """Checks the events in one pass, and keeps of each only its leaf hash."""
     bodies, record = Bodies(bag[BODIES], contents.withheld, counts, findings), None
     with reading(EVENTS):
@@ -127,18 +131,19 @@ def read_record(bag: Bag, proof: Proof, contents: Contents, counts: Counts, find
             if record is None:
                 if (event["position"], event["stream"], event["type"]) != (0, "ledger", "ledger.created"):
                     break
+                key = Key.parse(event["meta"]["key"])
                 record = Record(
-                    event, event, Succession(Key.parse(event["meta"]["key"])), Tally(contents.chosen)
+                    event, event, Succession(key), Signatures(key.text, trust), Tally(contents.chosen)
                 )
             record.last = event
             leaves = _extend_stream(record, event, leaf)
             record.succession.follow(event)
+            body = bodies.follow(event)
             with findings.step():
-                check_signature(event, leaves)
+                record.signatures.follow(event, leaves, body)
             for stream, revision in _relied_on(event):
                 if revision > record.needed.get(stream, (-1, 0))[0]:
                     record.needed[stream] = (revision, event["position"])
-            bodies.follow(event)
             if contents.format > 1:
                 record.tally.follow(event)
             counts.events += 1

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ._bodies import Counts
 from ._findings import Finding
+from ._signatures import Signature
 from ._witnesses import Witnessed
 
 NEVER_CHECKED = [
@@ -47,6 +48,7 @@ class Result:
     results_checked: bool = False
     # How often each flag that needs attention is raised in those results.
     attention: dict[str, int] = field(default_factory=dict)
+    signatures: list[Signature] = field(default_factory=list)
     witnessed: list[Witnessed] | None = None
     ledger: Ledger | None = None
     packet: Packet | None = None

@@ -1,6 +1,10 @@
 """What the person who verifies has got from somewhere other than the packet."""
 
+import re
+from collections.abc import Iterable
+
 from ._notes import LEDGER_KEY, WITNESS_KEY, Checkpoint, Key
+from ._passkeys import grouped
 
 MAX_WITNESSES = 32
 
@@ -21,8 +25,15 @@ def _checkpoint(text: str) -> Checkpoint:
         raise ValueError("--since is not what `palimpsest checkpoint` prints.") from None
 
 
+def _fingerprint(text: str) -> str:
+    digits = re.sub(r"[\s:-]", "", text).lower()
+    if not re.fullmatch("[0-9a-f]{64}", digits):
+        raise ValueError("--passkey must be a passkey's fingerprint, which has 64 hex digits.")
+    return grouped(digits)
+
+
 class Trust:
-    """Takes lists as text, with white space between the items. Raises ValueError if one is malformed."""
+    """Takes several keys as one text, with white space between them. Raises ValueError for bad input."""
 
     def __init__(
         self,
@@ -31,7 +42,12 @@ class Trust:
         since: str | None = None,
         witnesses: str | None = None,
         quorum: int | None = None,
+        passkeys: Iterable[str] = (),
+        only_passkeys: bool = False,
     ) -> None:
+        self.passkeys, self.only_passkeys = set(map(_fingerprint, passkeys)), only_passkeys
+        if only_passkeys and not self.passkeys:
+            raise ValueError("--only-passkeys needs at least one --passkey.")
         self.keys = _keys(key, LEDGER_KEY, "--key")
         self.since = None if since is None else _checkpoint(since)
         self.witnesses = _keys(witnesses, WITNESS_KEY, "--witness")

@@ -41,7 +41,7 @@ def _check(bag: Bag, trust: Trust, result: Result, findings: Findings) -> None:
             checkpoint = Checkpoint.parse(bag[CHECKPOINT].text())
         contents = read_contents(bag)
         proof = fold_proof(bag[PROOFS], trust.since.size if trust.since else None)
-        record = read_record(bag, proof, contents, result.counts, findings)
+        record = read_record(bag, proof, contents, trust, result.counts, findings)
         if (proof.size, proof.root) != (checkpoint.size, checkpoint.root):
             findings.add("proof-invalid", "The proof does not lead to the checkpoint.", PROOFS)
         check_export(bag, record, contents, findings)
@@ -69,6 +69,9 @@ def _check(bag: Bag, trust: Trust, result: Result, findings: Findings) -> None:
         with reading(EVENTS):
             result.attention = record.tally.check(bag[RESULTS])
         result.results_checked = True
+    if not findings.listed:
+        record.signatures.check_fingerprints(findings)
+        result.signatures = record.signatures.listed
     if trust.since:
         _check_since(trust.since, proof, record.succession)
     cosignatures = [] if findings.listed else read_cosignatures(bag)
@@ -118,6 +121,12 @@ def _limits(result: Result, trust: Trust, passed_over: list[str]) -> list[str]:
         limits.append("That the key's holder has not rewritten events after the checkpoint that you gave.")
     else:
         limits.append("That the key's holder has not rewritten the log. Give --witness or --since.")
+    if not all(each.fingerprint for each in result.signatures):
+        limits.append("That people gave the signatures without a passkey: there is only the ledger's word.")
+    if any(each.fingerprint and not each.trusted for each in result.signatures):
+        limits.append("Whose the passkeys are. Get each signer's fingerprint, and give it with --passkey.")
+    if any(each.fingerprint for each in result.signatures):
+        limits.append("That a signer was shown what their passkey signed.")
     if result.counts.withheld or result.counts.erased:
         limits.append("What the withheld or erased events say: only their envelopes were checked.")
     if passed_over:
