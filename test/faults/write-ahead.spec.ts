@@ -11,10 +11,12 @@ import { all, textOf } from '../e2e/client/support.js';
 import { startClaudeDouble } from '../support/claude/server.js';
 import { BIN, scratchCli } from '../support/cli.js';
 import { fixtureStore } from '../support/postgres-schemas.js';
+import { findPython } from '../support/python.js';
 import { serverProcess } from '../support/server-process.js';
 import { prepareLedger } from './load.js';
 import { chances, isLongRun, ROUNDS } from './rounds.js';
 
+const python = findPython('anthropic');
 const KILLS = isLongRun ? ROUNDS : 200;
 /** Each is drawn in proportion to how often it stands here. Those that are slow to start stand least. */
 const VICTIMS = [
@@ -31,7 +33,7 @@ const VICTIMS = [
 ];
 /** A kill comes as Claude gets a turn or a request of the gate's, or amid the traffic with the ledger and proxies. */
 const MOMENTS = ['turn', 'turn', 'gate', 'bytes', 'bytes'];
-const PATHS = ['audit', 'spooled', 'gate', 'recording', 'gating', 'managed'];
+const PATHS = ['audit', 'spooled', 'gate', 'recording', 'gating', 'managed', ...(python ? ['python'] : [])];
 
 /** Gives a process one address through all its lives. `onBytes` is told of whatever passes, in either direction. */
 async function fixedAddress(urlNow, onBytes) {
@@ -73,6 +75,18 @@ function mortal(argsNow, env, { serves = true } = {}) {
   return self;
 }
 
+/** Starts the Python app, which starts again by itself after each SIGKILL. */
+async function pythonApp(claude, env) {
+  const script = fileURLToPath(new URL('calling_app.py', import.meta.url));
+  const options = { env: { ...env, PYTHONPATH: 'clients/python/src' }, stdio: ['pipe', 'pipe', 'ignore'] };
+  const child = spawn(python, [script, claude], options);
+  const exit = once(child, 'close');
+  const end = () => (child.stdin.end(), exit);
+  onTestFinished(end);
+  await once(child.stdout, 'data');
+  return { signal: (name) => child.stdin.write(`${name}\n`), end };
+}
+
 /** Returns, for each call that the ledger has opened, its conversation, its last turn, and how it stands. */
 async function callsIn(ledger) {
   const events = (await all(ledger.events({ bodies: true }))).map(({ envelope, body }) => ({
@@ -100,7 +114,7 @@ async function callsIn(ledger) {
 }
 
 test(
-  `every request that Claude gets is answered or a gap, though the app, the proxies and the server are killed ${KILLS} times`,
+  `every request that Claude gets is answered or a gap, though the apps, the proxies and the server are killed ${KILLS} times`,
   { timeout: KILLS * 10_000 },
   async () => {
     const cli = scratchCli();
@@ -134,7 +148,9 @@ test(
     const settings = { ledger: connection, claude: claude.url, proxies, spool: cli.path('spool') };
     let life = 0;
     const app = mortal(() => [file, JSON.stringify({ ...settings, life: life++ })], env, { serves: false });
+    const other = python && (await pythonApp(claude.url, env));
     await app.start();
+    const signalApps = (name) => [app, other].forEach((each) => each?.signal(name));
 
     const victims = { server, app, recording, gating };
     const draws = chances(2 * KILLS);
@@ -144,13 +160,15 @@ test(
       const moment = MOMENTS[draw % MOMENTS.length];
       const steps = moment === 'gate' ? 1 : 1 + (draw % 7);
       for (let step = 0; step < steps; step++) await once(traffic, moment);
+      if (name === 'app') other?.signal('SIGKILL');
       expect(await victims[name].kill(), name).toBeNull();
-      // The app meets the outage, and is then paused, so that it does not take the processor from the start.
-      if (name !== 'app') await once(traffic, 'turn').then(() => app.signal('SIGSTOP'));
+      // The apps meet the outage, and are then paused, so that they do not take the processor from the start.
+      if (name !== 'app') await once(traffic, 'turn').then(() => signalApps('SIGSTOP'));
       await victims[name].start();
-      app.signal('SIGCONT');
+      signalApps('SIGCONT');
     }
     await Promise.all([app, recording, gating].map(({ kill }) => kill()));
+    await other?.end();
     vi.stubEnv('XDG_DATA_HOME', cli.env.XDG_DATA_HOME);
     for (const spool of [undefined, settings.spool]) await audit({ ...connection, spool }).close();
 
