@@ -6,19 +6,12 @@ import { operator } from '@palimpsest/runtime';
 import { join } from 'node:path';
 import { startServer } from '../../apps/server/src/server.js';
 import { inScratchFolder } from './command.js';
-import { atMost, median, type Result } from './measure.js';
+import { atMost, cpuTime, median, ratiosOf, type Result, spread } from './measure.js';
 
 const TURNS = 1000;
 /** The turns before the last that are timed with it, since one timing alone is noise. */
 const TIMED = 50;
-/** The fixed amounts an event: its envelope or its request's framing, and a call's id and usage. */
-const ALLOWED_BYTES = { sent: 200, stored: 700 };
-
-/** In milliseconds. The server shares the process, so what is spent while it is awaited is its own. */
-function cpuTime(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
-}
+const TARGET_BYTES = 1.5;
 
 const prose = (turn: number, sentences: number) =>
   Array.from(
@@ -29,6 +22,7 @@ const prose = (turn: number, sentences: number) =>
 /** An unnamed conversation through the real SDK and a real server, in which every other reply calls a tool. */
 async function converse(connection: { url: string; token: string }) {
   let [sent, waited, turn] = [0, 0, 0];
+  // The server shares the process, so the CPU that is spent while it is awaited is taken for its own.
   const toLedger: typeof fetch = async (url, init) => {
     const began = cpuTime();
     const response = await fetch(url, init);
@@ -68,7 +62,7 @@ async function converse(connection: { url: string; token: string }) {
 
   const messages: Anthropic.MessageParam[] = [];
   const request = { model: 'claude-sonnet-5-5', max_tokens: 1000, system: prose(0, 100), messages };
-  const [recording, serialising]: number[][] = [[], []];
+  const [recording, serialising, served]: number[][] = [[], [], []];
   for (turn = 1; turn <= TURNS; turn++) {
     const result = {
       type: 'tool_result' as const,
@@ -76,12 +70,14 @@ async function converse(connection: { url: string; token: string }) {
       content: prose(turn, 12),
     };
     messages.push({ role: 'user', content: turn % 2 ? prose(turn, 6) : [result] });
+    const waitedBefore = waited;
     const { content } = await anthropic.messages.create(request);
     if (turn > TURNS - TIMED) {
       const began = cpuTime();
       JSON.stringify(request);
       serialising.push(cpuTime() - began);
       recording.push(spent);
+      served.push(waited - waitedBefore);
     }
     messages.push({ role: 'assistant', content });
   }
@@ -89,8 +85,9 @@ async function converse(connection: { url: string; token: string }) {
   return {
     sent,
     size: Buffer.byteLength(JSON.stringify(request)),
-    recording: median(recording),
-    serialising: median(serialising),
+    recording,
+    serialising,
+    served,
   };
 }
 
@@ -105,7 +102,7 @@ export function run(): Promise<Result[]> {
     const server = await startServer(workspace, { port: 0 });
     try {
       const from = await workspace.ledger.size();
-      const { sent, size, recording, serialising } = await converse({ url: server.url, token });
+      const { sent, size, recording, serialising, served } = await converse({ url: server.url, token });
       let [events, stored] = [0, 0];
       for await (const page of workspace.ledger.readBytes({ from })) {
         events += page.length;
@@ -114,18 +111,20 @@ export function run(): Promise<Result[]> {
       const bytes = (what: 'sent' | 'stored', total: number) =>
         atMost(
           `client: bytes ${what} over ${TURNS} turns, to the conversation's size`,
-          total / (size + (events * ALLOWED_BYTES[what]) / 1.5),
-          1.5,
-          `${total} bytes for ${size}, in ${events} events; ${ALLOWED_BYTES[what]} an event are allowed for`,
+          total / size,
+          TARGET_BYTES,
+          `${total} bytes for ${size}, in ${events} events`,
         );
+      const ratios = ratiosOf(recording, serialising);
+      const cpu = (times: number[]) => `${median(times).toFixed(2)} ms`;
       return [
         bytes('sent', sent),
         bytes('stored', stored),
         atMost(
           `client: recording turn ${TURNS}, less round trips, to serialising it`,
-          recording / serialising,
+          median(ratios),
           2,
-          `${recording.toFixed(2)} ms to ${serialising.toFixed(2)} ms`,
+          `${spread(ratios)}; ${cpu(recording)} of CPU to ${cpu(serialising)}; the round trips and the server take ${cpu(served)} more`,
         ),
       ];
     } finally {

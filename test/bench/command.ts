@@ -3,8 +3,15 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-const REPORT_USAGE =
+/** A module for `--import`, which makes a process say at its exit what it used. */
+export const REPORT_USAGE =
   "data:text/javascript,process.on('exit',()=>console.error('usage',JSON.stringify(process.resourceUsage())))";
+
+/** Reads the last report, since the process's own children end before it. */
+export function usageIn(stderr: string) {
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse([...stderr.matchAll(/usage (\{.*\})/g)].at(-1)![1]);
+  return { cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: Math.round((maxRSS * 1024) / 1e6) };
+}
 
 export async function inScratchFolder<T>(work: (folder: string) => Promise<T> | T): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), 'palimpsest-bench-'));
@@ -36,7 +43,5 @@ export const ledgerIn = (folder: string) => ({
 /** Runs the built command on the folder's ledger, and gives its wall time, its CPU time and its peak memory. */
 export function measureCommand(folder: string, ...args: string[]) {
   const result = timeNode(['--import', REPORT_USAGE, 'dist/palimpsest.js', ...args], ledgerIn(folder));
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/usage (\{.*\})/.exec(result.stderr)![1]);
-  const cpuSeconds = (userCPUTime + systemCPUTime) / 1e6;
-  return { ...result, cpuSeconds, megabytes: Math.round((maxRSS * 1024) / 1e6) };
+  return { ...result, ...usageIn(result.stderr) };
 }

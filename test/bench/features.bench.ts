@@ -9,45 +9,43 @@ import { FAITHFUL } from '../e2e/qualify/model.js';
 import { hasChromium, launchChromium } from '../support/browser.js';
 import { startClaudeDouble } from '../support/claude/server.js';
 import { inScratchFolder } from './command.js';
-import { interfacesWith, wallTime } from './features/interfaces.js';
+import { interfacesWith } from './features/interfaces.js';
+import { OUTSIDE, startReceivers } from './features/outside.js';
+import { OVERSIGHT } from './features/oversight.js';
 import { READING } from './features/reading.js';
 import { buildWorld } from './features/world.js';
 import { WRITING } from './features/writing.js';
-import { atMost, type Result } from './measure.js';
+import { atMost, describeTimings, median, ratiosOf, type Result, spread, timed, type Timing } from './measure.js';
 
 const GROWTH = 10;
-/** Room for noise, larger indexes and garbage collection. A quadratic job gives ten. */
-const TARGET = 2;
-/** Less than this share of the fixed cost, or than this many milliseconds, cannot be told from noise. */
-const RESOLUTION = { share: 0.2, milliseconds: 4 };
-const MAX_ROUNDS = 6;
+/** How much longer the larger ledger may take: for the same job, and for each item of a job that grows. */
+const TARGET = { same: 2, each: 1.5 };
+/** Short work is noisier and cheaper to repeat, so it gets as many rounds as fit in this time. */
+const ROUNDS = { least: 3, most: 11, milliseconds: 500 };
 
-/** The time in a ledger with next to nothing in it is the fixed cost, which would hide a job's growth. */
-function judge(name: string, [large, usual, fixed]: number[]): Result {
-  const least = Math.max((fixed ?? 0) * RESOLUTION.share, RESOLUTION.milliseconds);
-  const net = (time: number) => Math.max(time - (fixed ?? 0), least);
-  const ratio = net(large) / net(usual);
-  const detail = `${usual.toFixed(1)} ms, then ${large.toFixed(1)} ms`;
-  if (fixed === undefined) return atMost(`${name}: time at ten times the size`, ratio, TARGET, detail);
-  const each = `${name}: time for each item at ten times as many`;
-  return atMost(each, ratio / GROWTH, TARGET, `${detail}, of which ${fixed.toFixed(1)} ms is fixed`);
+/** Times both worlds in turns. The number of rounds follows from how long the first took, never from a ratio. */
+async function timeInTurns(worlds, timeIn, quick: boolean): Promise<Timing[][]> {
+  const rounds = [];
+  const { wall } = await timed(async () => rounds.push(await mapInSeries(worlds, timeIn)));
+  const count = Math.min(Math.max(ROUNDS.milliseconds / wall, quick ? 1 : ROUNDS.least), ROUNDS.most);
+  while (rounds.length < count) rounds.push(await mapInSeries(worlds, timeIn));
+  return worlds.map((_, at) => rounds.map((round) => round[at]));
 }
 
-/** Noise only adds time, so each size keeps its least. A ratio that misses is measured some more. */
-async function measure(name: string, rounds: number, timeEach: () => Promise<number[]>): Promise<Result> {
-  let least: number[] = [];
-  for (let round = 1; ; round++) {
-    least = (await timeEach()).map((time, index) => Math.min(time, least[index] ?? time));
-    const result = judge(name, least);
-    if (round >= (result.holds ? rounds : MAX_ROUNDS)) return result;
-  }
+function judge(name: string, [large, usual]: Timing[][], clock: keyof Timing, grows: boolean): Result {
+  const on = (timings: Timing[]) => timings.map((timing) => timing[clock]);
+  const ratios = ratiosOf(on(large), on(usual)).map((ratio) => ratio / (grows ? GROWTH : 1));
+  const detail = `${spread(ratios)}; ${describeTimings(usual)}, then ${describeTimings(large)}`;
+  return grows
+    ? atMost(`${name}: time for each item at ten times as many`, median(ratios), TARGET.each, detail)
+    : atMost(`${name}: time at ten times the size`, median(ratios), TARGET.same, detail);
 }
 
 /** BENCH_FEATURES, a regular expression, chooses rows by name. */
 async function measureAll(worlds, interfaces, quick: boolean): Promise<Result[]> {
   const chosen = new RegExp(process.env.BENCH_FEATURES ?? '');
   const results = [];
-  for (const [feature, row] of Object.entries({ ...READING, ...WRITING })) {
+  for (const [feature, row] of Object.entries({ ...READING, ...OVERSIGHT, ...WRITING, ...OUTSIDE })) {
     for (const [way, time] of Object.entries(interfaces)) {
       const name = `${feature} (${way})`;
       if (!row[way] || !chosen.test(name)) continue;
@@ -56,16 +54,14 @@ async function measureAll(worlds, interfaces, quick: boolean): Promise<Result[]>
       const timeIn = async (world) => {
         const input = await row.prepare?.(world);
         await world.workspace.projections.catchUp();
-        const work = () => time(row[way], world, input);
-        return row.wall && way !== 'console' ? wallTime(work) : work();
+        const { wall, cpu } = await time(row[way], world, input);
+        return row.wall ? { wall } : { wall, cpu };
       };
-      // Each command has a process, and so a clock, of its own.
-      const each =
-        way === 'CLI' && !row.wall
-          ? (all) => Promise.all(all.map(timeIn))
-          : (all) => mapInSeries(all, timeIn);
-      const result = await measure(name, quick ? 1 : 2, () => each(worlds.slice(0, grows ? 3 : 2))).catch(
-        ({ message }) => ({ name, ratio: null, target: TARGET, holds: false, detail: message }),
+      // The server hands long work to other processes, so only the clock sees all that a request costs.
+      const clock = row.wall || way === 'HTTP' || way === 'console' ? 'wall' : 'cpu';
+      const result = await timeInTurns(worlds, timeIn, quick).then(
+        (timings) => judge(name, timings, clock, grows),
+        ({ message }) => ({ name, ratio: null, target: null, holds: false, detail: message }),
       );
       results.push(result);
       console.error(`${result.name}: ${result.detail}`);
@@ -77,20 +73,22 @@ async function measureAll(worlds, interfaces, quick: boolean): Promise<Result[]>
 export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
   inScratchFolder(async (folder) => {
     if (!hasChromium) console.error('Skipped the console: no Chromium is on the PATH.');
-    const [browser, claude] = await Promise.all([
+    const [browser, claude, receivers] = await Promise.all([
       hasChromium && launchChromium(),
       startClaudeDouble(FAITHFUL),
+      startReceivers(folder),
     ]);
-    const usual = quick ? 2 : 40;
+    const usual = quick ? 2 : 10;
     const worlds = [];
     try {
       const build = async (size: number, index: number) =>
         (worlds[index] = Object.assign(await buildWorld(join(folder, `${size}`), size), {
           claude: claude.url,
+ receivers,
         }));
-      await Promise.all([GROWTH * usual, usual, 0].map(build));
+      await Promise.all([GROWTH * usual, usual].map(build));
       return await measureAll(worlds, interfacesWith(browser), quick);
     } finally {
-      await Promise.all([browser, claude, ...worlds].map((part) => part && part.close()));
+      await Promise.all([browser, claude, receivers, ...worlds].map((part) => part && part.close()));
     }
   });

@@ -9,7 +9,7 @@ import { readRecord } from '../../libs/qualification/src/score/record.js';
 import { scoreProbes } from '../../libs/qualification/src/score/score.js';
 import { answering, directEndpoint } from '../e2e/qualify/model.js';
 import { inScratchFolder } from './command.js';
-import { atMost, type Result, sideBySide } from './measure.js';
+import { atMost, compareTimes, type Result, timed } from './measure.js';
 
 /** One answer in ten is wrong, and most of the rest are right in other words, so the oracle must compare them. */
 function unevenModel() {
@@ -57,13 +57,6 @@ async function recordedRun(workspace, probes: number) {
   return run.stream;
 }
 
-async function milliseconds(work: () => Promise<unknown>): Promise<number> {
-  const began = process.cpuUsage();
-  await work();
-  const { user, system } = process.cpuUsage(began);
-  return (user + system) / 1000;
-}
-
 export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
   const results: Result[] = [];
   for (const probes of quick ? [10_000] : [10_000, 100_000]) {
@@ -91,12 +84,12 @@ export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
         'Score and price': (record) => buildCard(record, standing, LISTED_PRICES),
       };
       for (const [name, work] of Object.entries(ways)) {
-        const { ours, theirs, ratio } = await sideBySide(
-          quick ? 5 : 3,
-          () => milliseconds(async () => work(await readRecord(ledger, stream))),
-          () => milliseconds(read),
+        const { ratio, detail } = await compareTimes(
+          5,
+          'cpu',
+          () => timed(async () => work(await readRecord(ledger, stream))),
+          () => timed(read),
         );
-        const detail = `${ours.toFixed(0)} ms against ${theirs.toFixed(0)} ms of CPU`;
         results.push(atMost(`${name} ${probes} recorded probes / read and parse them`, ratio, 3, detail));
       }
       await workspace.close();

@@ -152,13 +152,13 @@ export async function run({ quick }): Promise<Result[]> {
     browser = await launchChromium();
     const compare = async (small, large) =>
       sideBySide(quick ? 5 : 15, await loader(browser, large, size), await loader(browser, small, FEW));
-    const { ratio, ours, theirs } = await withServer(
+    const { ratio, spread, ours, theirs } = await withServer(
       few,
       (small) => withServer(many, (large) => compare(small, large), env),
       env,
     );
     const name = `the Overview in Chromium, ${size.toLocaleString('en-GB')} compactions against 1,000`;
-    return [atMost(name, ratio, TARGET, `${ours.toFixed()} ms against ${theirs.toFixed()} ms`)];
+    return [atMost(name, ratio, TARGET, `${spread}; ${ours.toFixed()} ms against ${theirs.toFixed()} ms`)];
   } finally {
     await browser?.close();
     rmSync(root, { recursive: true });

@@ -13,9 +13,12 @@ import { CONTEXT } from '../../libs/provenance/src/formats/jsonld.js';
 import { provenanceQuads } from '../../libs/provenance/src/quads.js';
 import { prefixesFor } from '../../libs/provenance/src/vocabulary.js';
 import { Story, Thread } from '../support/prov-story.js';
-import { atLeast, atMost, type Result } from './measure.js';
+import { atLeast, atMost, median, ratiosOf, type Result, spread, timed } from './measure.js';
 
 const MAX_MEGABYTES = 250;
+const ROUNDS = 3;
+/** For each format, its peers, and how many times as fast as each ours should be. */
+const PEERS = { turtle: { 'rdflib.js': 5, 'N3.js': 1 }, jsonld: { 'jsonld.js': 3 } };
 const CHILD = '--provenance-writer';
 
 const quadsOf = (ledger) => provenanceQuads(() => ledger.read(), { origin: ledger.origin });
@@ -103,6 +106,34 @@ const WRITERS = {
     };
   },
 
+  async 'N3.js'(ledger, file) {
+    const { DataFactory, Writer } = await import('n3');
+    const term = ({ termType, value, datatype }) =>
+      termType === 'Literal'
+        ? DataFactory.literal(value, DataFactory.namedNode(datatype.value))
+        : DataFactory.namedNode(value);
+    const triples = [];
+    for await (const quads of quadsOf(ledger)) {
+      for (const { subject, predicate, object } of quads)
+        triples.push(DataFactory.quad(term(subject), term(predicate), term(object)));
+    }
+    const prefixes = prefixesFor(ledger.origin);
+    // It writes a piece for each triple, which is faster gathered in batches than sent to a stream one by one.
+    function* batches() {
+      let text = '';
+      const writer = new Writer({ write: (piece) => (text += piece) }, { prefixes, end: false });
+      for (const triple of triples) {
+        writer.addQuad(triple);
+        if (text.length < 2 ** 16) continue;
+        yield text;
+        text = '';
+      }
+      writer.end();
+      yield text;
+    }
+    return () => pipeline(batches, createWriteStream(file));
+  },
+
   async 'jsonld.js'(ledger, file) {
     const { default: jsonld } = await import('jsonld');
     const dataset = [];
@@ -135,12 +166,10 @@ if (process.argv[2] === CHILD) {
   // maxRSS would count the parent's memory from before the fork's exec.
   const sample = () => (peak = Math.max(peak, process.memoryUsage.rss()));
   const sampler = setInterval(sample, 5);
-  const before = process.cpuUsage();
-  await work();
-  const { user, system } = process.cpuUsage(before);
+  const { cpu } = await timed(work);
   clearInterval(sampler);
   await ledger.close();
-  process.send({ seconds: (user + system) / 1e6, megabytes: sample() / 1e6 }, () => process.exit(0));
+  process.send({ seconds: cpu / 1000, megabytes: sample() / 1e6 }, () => process.exit(0));
 }
 
 export async function run({ quick }): Promise<Result[]> {
@@ -148,22 +177,22 @@ export async function run({ quick }): Promise<Result[]> {
   try {
     const triples = await fillLedger(foldersIn(root), quick ? 200_000 : 1_000_000);
     const results = [];
-    for (const [format, peer, target] of [
-      ['turtle', 'rdflib.js', 5],
-      ['jsonld', 'jsonld.js', 3],
-    ] as const) {
-      const [mine, theirs] = [await measure(format, root), await measure(peer, root)];
-      const times = `${triples} triples: ${mine.seconds.toFixed(2)} s of CPU against ${theirs.seconds.toFixed(2)} s`;
-      const memory = `${mine.megabytes.toFixed(0)} MB; ${peer} ${theirs.megabytes.toFixed(0)} MB`;
-      results.push(
-        atLeast(`ledger to ${format}, against ${peer}`, theirs.seconds / mine.seconds, target, times),
-        atMost(
-          `ledger to ${format}, memory against ${MAX_MEGABYTES} MB`,
-          mine.megabytes / MAX_MEGABYTES,
-          1,
-          memory,
-        ),
-      );
+    for (const [format, peers] of Object.entries(PEERS)) {
+      const rounds = [];
+      for (let round = 0; round < (quick ? 1 : ROUNDS); round++) {
+        const measured = {};
+        for (const writer of [format, ...Object.keys(peers)]) measured[writer] = await measure(writer, root);
+        rounds.push(measured);
+      }
+      const of = (writer, what) => rounds.map((round) => round[writer][what]);
+      const cpu = (writer) => spread(of(writer, 'seconds'), ' s');
+      for (const [peer, target] of Object.entries(peers)) {
+        const ratios = ratiosOf(of(peer, 'seconds'), of(format, 'seconds'));
+        const detail = `${spread(ratios)}; ${triples} triples in ${cpu(format)} of CPU against ${cpu(peer)}`;
+        results.push(atLeast(`ledger to ${format}, against ${peer}`, median(ratios), target, detail));
+      }
+      const [name, peaks] = [`ledger to ${format}, memory against ${MAX_MEGABYTES} MB`, of(format, 'megabytes')];
+      results.push(atMost(name, median(peaks) / MAX_MEGABYTES, 1, spread(peaks, ' MB', 0)));
     }
     return results;
   } finally {

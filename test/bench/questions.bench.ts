@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { subjectRegistrations } from '../../libs/gate/src/conversations/subjects.js';
 import { CONFIGURATION } from '../../libs/jobs/src/sample/case.js';
 import { inScratchFolder, measureCommand } from './command.js';
-import { atMost, median, type Result, sideBySide } from './measure.js';
+import { atMost, compareTimes, median, type Result, timed } from './measure.js';
 
 const SMALL = 10_000;
 const MESSAGES_A_CASE = 93;
@@ -101,14 +101,12 @@ async function measure(folder: string, quick: boolean): Promise<Result[]> {
   const size = quick ? 50_000 : 1_000_000;
   const small = await ledgerOf(join(folder, 'small'), SMALL);
   const large = await ledgerOf(join(folder, 'large'), size);
-  const compare = async (rounds: number, work: (workspace: Workspace) => Promise<unknown>) => {
-    const timed = (workspace: Workspace) => async () => {
-      const began = performance.now();
-      await work(workspace);
-      return performance.now() - began;
-    };
-    const { ratio, ours, theirs } = await sideBySide(rounds, timed(large), timed(small));
-    return { ratio, detail: `${ours.toFixed(1)} ms against ${theirs.toFixed(1)} ms` };
+  const compare = (rounds: number, work: (workspace: Workspace) => Promise<unknown>) =>
+    compareTimes(rounds, 'wall', () => timed(() => work(large)), () => timed(() => work(small)));
+  const queryIn = (name: string) => async () => {
+    const query = ['query', 'SELECT * { ?s a pal:Commit }', '--subject', SAMPLE_CASE];
+    // The query runs in a further process, whose CPU time cannot be had.
+    return { wall: 1000 * measureCommand(join(folder, name), ...query).seconds };
   };
   try {
     // A question takes about a millisecond, so the first would otherwise be timed on cold code.
@@ -127,10 +125,7 @@ async function measure(folder: string, quick: boolean): Promise<Result[]> {
       });
     }
     const worst = questions.reduce((one, other) => (other.ratio > one.ratio ? other : one));
-    const sparql = await compare(quick ? 2 : 5, async (workspace) => {
-      const home = join(folder, workspace === small ? 'small' : 'large');
-      measureCommand(home, 'query', 'SELECT * { ?s a pal:Commit }', '--subject', SAMPLE_CASE);
-    });
+    const sparql = await compareTimes(quick ? 3 : 5, 'wall', queryIn('large'), queryIn('small'));
     const sizes = `${size.toLocaleString('en')} events to ${SMALL.toLocaleString('en')}`;
     return [
       atMost(

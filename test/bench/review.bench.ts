@@ -15,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { answerProbes, scriptedSummary } from '../support/scripted.js';
 import { appendTo, converse, said } from '../support/conversations.js';
-import { atMost, type Result, sideBySide } from './measure.js';
+import { atMost, compareTimes, type Result, timed } from './measure.js';
 
 const [FEW, MANY, PAGE] = [100, 10_000, 50];
 const TARGET = 2;
@@ -88,15 +88,9 @@ export async function run({ quick }): Promise<Result[]> {
   const results = [];
   for (const [name, show] of Object.entries(SCREENS)) {
     // Each is timed in a new workspace, which has no state in memory, as after a restart.
-    const timed =
-      ({ workspace, long }) =>
-      async () => {
-        const began = performance.now();
-        await show(new Workspace(workspace.ledger), long);
-        return performance.now() - began;
-      };
-    const { ratio, ours, theirs } = await sideBySide(quick ? 15 : 61, timed(many), timed(few));
-    results.push(atMost(name, ratio, TARGET, `${ours.toFixed(1)} ms against ${theirs.toFixed(1)} ms`));
+    const timeIn = ({ workspace, long }) => () => timed(() => show(new Workspace(workspace.ledger), long));
+    const { ratio, detail } = await compareTimes(quick ? 15 : 61, 'wall', timeIn(many), timeIn(few));
+    results.push(atMost(name, ratio, TARGET, detail));
   }
   await Promise.all([few.workspace.close(), many.workspace.close()]);
   rmSync(root, { recursive: true });

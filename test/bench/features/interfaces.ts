@@ -1,37 +1,28 @@
-// Each runs a row's work on a world, and gives the milliseconds that it took.
+// Each runs a row's work on a world, and gives its Timing.
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { fill, press } from '../../support/browser.js';
-import { ledgerIn } from '../command.js';
+import { ledgerIn, REPORT_USAGE, usageIn } from '../command.js';
+import { timed } from '../measure.js';
 import { PASSWORD } from './world.js';
 
-const REPORT_CPU =
-  "data:text/javascript,process.on('exit',()=>{const u=process.cpuUsage();console.error('cpu',u.user+u.system)})";
+const inProcess = (work, world, input) => timed(() => work(world, input));
 
-/** CPU time. */
-async function library(work, world, input) {
-  const before = process.cpuUsage();
-  await work(world, input);
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000;
-}
-
-/** The CPU time of the built command. `work` gives its arguments. */
+/** Runs the built command. `work` gives its arguments. `input` may give its `stdin`, and `check` its output. */
 async function cli(work, world, input) {
   const args = work(world, input).map(String);
-  const running = promisify(execFile)(
-    process.execPath,
-    ['--import', REPORT_CPU, 'dist/palimpsest.js', ...args],
-    {
-      env: { ...ledgerIn(world.folder), ANTHROPIC_API_KEY: 'none' },
-      maxBuffer: 2 ** 30,
-    },
-  );
-  running.child.stdin.on('error', () => {}).end(PASSWORD);
-  // A report card that misses a criterion exits 1, and has done all its work.
-  const isCard = ({ code, stdout }) => code === 1 && ['qualify', 'report'].includes(args[0]) && stdout;
-  const { stderr } = await running.catch((error) => (isCard(error) ? error : Promise.reject(error)));
-  return Number([...stderr.matchAll(/cpu (\d+)/g)].at(-1)[1]) / 1000;
+  const began = performance.now();
+  const running = promisify(execFile)(process.execPath, ['--import', REPORT_USAGE, 'dist/palimpsest.js', ...args], {
+    env: { ...ledgerIn(world.folder), ANTHROPIC_API_KEY: 'none', PALIMPSEST_TOKEN: world.token },
+    maxBuffer: 2 ** 30,
+  });
+  running.child.stdin.on('error', () => {}).end(input?.stdin ?? PASSWORD);
+  // A card that misses a criterion, or a check that finds a fault, exits 1, and has done all its work.
+  const isCard = ({ code, stdout }) => code === 1 && ['qualify', 'report', 'check'].includes(args[0]) && stdout;
+  const { stdout, stderr } = await running.catch((error) => (isCard(error) ? error : Promise.reject(error)));
+  const wall = performance.now() - began;
+  input?.check?.(stdout);
+  return { wall, cpu: 1000 * usageIn(stderr).cpuSeconds };
 }
 
 /** Where the console rests between rows: an open page would read again whatever they change. */
@@ -66,23 +57,16 @@ const inConsole = (browser) => async (work, world, input) => {
   const refused = [];
   const note = (response) => response.status() >= 400 && refused.push(response.url());
   page.on('response', note);
-  const taken = await wallTime(() => visit(page, address).then(() => use?.(page)));
+  const { wall } = await timed(() => visit(page, address).then(() => use?.(page)));
   page.off('response', note);
   await visit(page, REST);
   if (refused.length > 0) throw new Error(`${address} was refused ${refused}`);
-  return taken;
+  return { wall };
 };
 
-export async function wallTime(work): Promise<number> {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
-
 export const interfacesWith = (browser) => ({
-  library,
-  // Wall time, since the server hands long work to other processes.
-  HTTP: (work, world, input) => wallTime(() => work(world, input)),
+  library: inProcess,
+  HTTP: inProcess,
   CLI: cli,
   ...(browser && { console: inConsole(browser) }),
 });

@@ -105,8 +105,11 @@ export const READING = {
       {
         grows: true,
         library: (w) => graph(w, format),
-        HTTP: ofLong(`provenance?format=${format}`),
-        CLI: (w) => ['prov', w.id, '--format', format],
+        // An interface does the same for every format, so one of them stands for all.
+        ...(format === 'turtle' && {
+          HTTP: ofLong(`provenance?format=${format}`),
+          CLI: (w) => ['prov', w.id, '--format', format],
+        }),
         ...(format === 'json' && { console: tab('provenance') }),
       },
     ]),

@@ -1,21 +1,24 @@
 // The features that add to the world, or copy it. features.bench.ts explains a row.
 import Anthropic from '@anthropic-ai/sdk';
+import { LISTED_PRICES } from '@palimpsest/claude';
 import { audit, Palimpsest } from '@palimpsest/client';
 import { Recorder } from '@palimpsest/client/internal';
-import { decide, listFacts } from '@palimpsest/gate';
+import { decide, listFacts, openCall, readGaps } from '@palimpsest/gate';
 import { importPaths } from '@palimpsest/ingest';
 import { migrateLedger } from '@palimpsest/ledger';
 import { backUp, DERIVED_TABLES, restore } from '@palimpsest/operations';
-import { planRun, qualify, readCard, readSuite } from '@palimpsest/qualification';
+import { planRun, qualify, readCard, readSuite, runChecks, ungatedCompactions } from '@palimpsest/qualification';
 import { proposeErasure, signErasure } from '@palimpsest/retention';
 import { operator } from '@palimpsest/runtime';
+import { generateX25519Identity, identityToRecipient } from 'age-encryption';
+import assert from 'node:assert';
 import { randomInt } from 'node:crypto';
 import { cpSync, writeFileSync } from 'node:fs';
 import { startProxy } from '../../../apps/cli/src/proxy/server.js';
 import { directEndpoint, FAITHFUL } from '../../e2e/qualify/model.js';
 import { fill, press, shows } from '../../support/browser.js';
 import { MODEL, prose, times, turns, writeSuite, writeTranscript } from './content.js';
-import { act, compact, LONG, openCase, PASSWORD as password, round } from './world.js';
+import { act, compact, LONG, openCase, PASSWORD as password, raw, round } from './world.js';
 
 const reason = 'For the benchmark.';
 const newName = () => `PV-${randomInt(1e8, 1e9)}`;
@@ -45,7 +48,7 @@ async function runSuite(w, file) {
   await qualify(w.workspace, planned, endpoint);
   return planned.run.stream;
 }
-const suiteOf = (w) => writeSuite(w.path('.yaml'), 1 + Math.ceil(w.size / 3));
+const suiteOf = (w) => writeSuite(w.path('.yaml'), Math.ceil(w.size / 10));
 
 /** Makes one call with a long history. Gives a function that makes the next, and then closes the recorder. */
 async function secondCall(w, options, close) {
@@ -60,12 +63,18 @@ async function secondCall(w, options, close) {
   return () => call().then(close);
 }
 
-/** A backup, and a new home for it with a copy of the keys. */
-async function backedUp(w) {
-  const [file, data, keys] = [w.path(), w.path(), w.path()];
-  await backUp(w.workspace, file);
+/** The world's one backup for these recipients, and a new home for it with a copy of the keys. */
+async function backedUp(w, recipients = []) {
+  const [data, keys] = [w.path(), w.path()];
+  const { file } = await ((w.backups ??= {})[recipients.join()] ??= backUp(w.workspace, w.path(), { recipients }));
   cpSync(w.location.keys, keys, { recursive: true });
   return { file, place: { data, keys }, flags: ['--data', data, '--keys', keys] };
+}
+
+async function ageKey(w) {
+  const [identity, identityFile] = [await generateX25519Identity(), w.path()];
+  writeFileSync(identityFile, identity);
+  return { identity, identityFile, recipient: await identityToRecipient(identity) };
 }
 
 export const WRITING = {
@@ -79,6 +88,18 @@ export const WRITING = {
     prepare: backedUp,
     library: (_, { file, place }) => restore(file, place, { reason }),
     CLI: (_, { file, flags }) => ['restore', file, '--reason', reason, ...flags],
+  },
+  'backup, encrypted': {
+    grows: true,
+    prepare: ageKey,
+    library: (w, { recipient }) => backUp(w.workspace, w.path(), { recipients: [recipient] }),
+    CLI: (w, { recipient }) => ['backup', '-o', w.path(), '--encrypt-to', recipient],
+  },
+  'restore, encrypted': {
+    grows: true,
+    prepare: (w) => (w.ageKey ??= ageKey(w)).then(async (key) => ({ ...key, ...(await backedUp(w, [key.recipient])) })),
+    library: (_, { file, place, identity }) => restore(file, place, { reason, identity }),
+    CLI: (_, { file, flags, identityFile }) => ['restore', file, '--reason', reason, '--identity', identityFile, ...flags],
   },
   migrate: {
     grows: true,
@@ -169,6 +190,36 @@ export const WRITING = {
     prepare: (w) => writeTranscript(w.path('.jsonl'), 5000 + 30_000 * w.size, 2000, 50),
     library: (w, file) => importPaths(w.workspace, operator, [file], {}),
     CLI: (_, file) => ['import', file],
+  },
+  'check an imported summary': {
+    grows: true,
+    async prepare(w) {
+      const file = writeTranscript(w.path('.jsonl'), 2000 * w.size, 2000, Infinity);
+      const [{ id }] = (await importPaths(w.workspace, operator, [file], {})).conversations;
+      return { id, check: (printed) => assert.doesNotMatch(printed, /Not checked/) };
+    },
+    async library(w, { id }) {
+      const terms = { maxUsd: 1000, prices: LISTED_PRICES, signal: new AbortController().signal };
+      const compactions = await ungatedCompactions(w.workspace, [id]);
+      for await (const { skipped } of runChecks(w.workspace, compactions, directEndpoint(FAITHFUL), terms))
+        if (skipped) throw new Error(skipped);
+    },
+    CLI: (w, { id }) => ['check', id, '--base-url', w.claude, '--max-usd', 1000],
+  },
+  'list gaps': {
+    grows: true,
+    async prepare(w) {
+      if (w.gaps) return w.gaps;
+      const unanswered = await caseOf(w, 'unattended', 0);
+      const request = raw({ model: MODEL, max_tokens: 1000, messages: [{ role: 'user', content: prose(3) }] });
+      for (let call = 0; call < w.size; call++)
+        await openCall(w.workspace, operator, unanswered.id, { callId: `${call}`, request });
+      return (w.gaps = unanswered);
+    },
+    library: (w, { id }) => readGaps(w.workspace, operator, id),
+    HTTP: (w, { id }) => w.as.reviewer(`/v1/conversations/${id}/gaps`),
+    CLI: (_, { name }) => ['ask', 'omissions', name],
+    console: (_, { id }) => [`/conversations/${id}`],
   },
   'propose an erasure': {
     grows: true,
