@@ -99,7 +99,8 @@ export class Trail {
 
   /** Damage passes every filter, since nothing that a damaged event says of itself can be trusted. */
   async #find(cursor: number, limit: number) {
-    const { first = 0, last = Infinity } = this.filter;
+    const { last = Infinity } = this.filter;
+    const first = Math.max(this.filter.first ?? 0, await this.#beginning());
     const top = Math.min(last, cursor - 1, (await this.workspace.ledger.size()) - 1);
     const floor = Math.max(first, top - MOST_SCANNED + 1);
     const found: (Envelope | Damage)[] = [];
@@ -111,6 +112,17 @@ export class Trail {
       }
     }
     return { found, next: floor > first ? String(floor) : null };
+  }
+
+  /** Returns the position before which nothing can be of the case, so that the search ends there. */
+  async #beginning(): Promise<number> {
+    if (!this.streams) return 0;
+    let first = Infinity;
+    for (const stream of this.streams) {
+      const position = this.records.event(stream, 0).then(({ envelope }) => envelope.position);
+      first = Math.min(first, await this.#unlessDamaged(position, 0));
+    }
+    return first;
   }
 
   #fits(envelope: Envelope): boolean {

@@ -4,7 +4,7 @@ import { operator } from '@palimpsest/runtime';
 import Database from 'better-sqlite3';
 import { parse } from 'csv-parse/sync';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { appendTo } from '../../support/conversations.js';
 import { gateFixture } from '../../support/gate.js';
 import { scratchServer } from '../../support/server.js';
@@ -40,6 +40,20 @@ test('the trail is filtered, paged and downloaded in plain words, within the sco
     expect.objectContaining({ stream_name: "'=SUM(A1)", actor_name: 'Łukasz 山田' }),
   );
   expect(text).not.toContain('hidden');
+});
+
+test("a case's trail reads the log back to the case's first record, and no further", async () => {
+  const server = await scratchServer({ verifyMinutes: 0 });
+  const [app, inspector] = [await server.as('app'), await server.as('inspector')];
+  await app.ok('/v1/conversations', { id: 'other', configuration });
+  const began = await server.workspace.ledger.size();
+  await app.ok('/v1/conversations', { id: 'linked-later', configuration });
+  await app.ok('/v1/conversations/linked-later/subjects', { subjects: ['PV-7'] });
+  const reads = vi.spyOn(server.workspace.ledger, 'readChecked');
+  const page = await inspector.ok('/v1/review/trail?subject=PV-7');
+  expect([page.entries.at(-1), page.next]).toMatchObject([{ type: 'conversation.started', position: began }, null]);
+  expect(reads.mock.calls.map(([{ from }]) => from)).toEqual([began]);
+  expect(await inspector.ok('/v1/review/trail?subject=PV-8')).toMatchObject({ entries: [], next: null });
 });
 
 test('a trail review covers its range until it is withdrawn, and the replay notices if it is widened', async () => {
