@@ -4,7 +4,7 @@ import { Problem } from '../problem.js';
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -19,18 +19,27 @@ const LONGEST_WAIT_MS = 10_000;
 /** A server that restarts, or is one of several, asks for earlier lines again. */
 const MOST_SETBACKS = 100;
 
+/** Every hook reads the whole transcript, so it goes into one buffer with no copy. */
+async function bytesFrom(path: string, start: number): Promise<Buffer> {
+  if (start === 0) return readFile(path);
+  return buffer(createReadStream(path, { start, highWaterMark: PIECE_BYTES }));
+}
+
 /** Returns the whole lines from an offset on. A session has no file until its first prompt is answered. */
 async function linesFrom(path: string, start: number): Promise<Buffer> {
-  const bytes = await buffer(createReadStream(path, { start, highWaterMark: PIECE_BYTES })).catch(
-    (error: NodeJS.ErrnoException) => {
-      if (error.code === 'ENOENT') return Buffer.alloc(0);
-      throw error;
-    },
-  );
+  const bytes = await bytesFrom(path, start).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT') return Buffer.alloc(0);
+    throw error;
+  });
   return bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
 }
 
 const asUtf8 = (bytes: Buffer): Buffer => (isUtf8(bytes) ? bytes : Buffer.from(bytes.toString()));
+
+function joined(pieces: Buffer[]): Buffer {
+  const filled = pieces.filter(({ length }) => length > 0);
+  return filled.length === 1 ? filled[0]! : Buffer.concat(filled);
+}
 
 export const readTranscript = async (path: string): Promise<Buffer> => asUtf8(await linesFrom(path, 0));
 
@@ -43,10 +52,10 @@ export async function readWhenWritten(
   const pieces: Buffer[] = [];
   for (let offset = 0; ; await sleep(call ? WRITE_DELAY_MS / 5 : WRITE_DELAY_MS)) {
     const piece = await linesFrom(path, offset);
-    const isWritten = call ? piece.includes(JSON.stringify(call)) : pieces.length > 0 && piece.length === 0;
+    const isWritten = call ? piece.lastIndexOf(JSON.stringify(call)) >= 0 : pieces.length > 0 && piece.length === 0;
     pieces.push(piece);
     offset += piece.length;
-    if (isWritten || Date.now() > deadline) return { bytes: asUtf8(Buffer.concat(pieces)), isWritten };
+    if (isWritten || Date.now() > deadline) return { bytes: asUtf8(joined(pieces)), isWritten };
   }
 }
 
