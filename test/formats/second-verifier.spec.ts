@@ -16,10 +16,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scratchCli } from '../support/cli.js';
 import { Unpacked, zipOf } from '../support/packets.js';
 import { installWheel, runPython } from '../support/python.js';
-import { verifierPython, verifyInPython, withSecondVerifier } from '../support/second-verifier.js';
+import { verifierPython, verifyInPython } from '../support/second-verifier.js';
 import { FROZEN } from './frozen.js';
 
-const verifyTwice = withSecondVerifier(verifyPacket);
 const latest = FROZEN.at(-1);
 const [file, key] = [latest.path('packet.zip'), latest.expected.key];
 const unpacked = () => Unpacked.from(readFileSync(file));
@@ -56,7 +55,7 @@ describe.skipIf(!verifierPython)('palimpsest-verify', () => {
     test.each(Object.entries(expected.packets))('accepts %s, from the first key on', async (name, counts) => {
       const { status, stdout } = run(path(name), '--key', expected.key, '--json');
       expect([status, JSON.parse(stdout)]).toMatchObject([0, { trusted: true, counts }]);
-      await verifyTwice(path(name), { key: expected.key });
+      await verifyPacket(path(name), { key: expected.key });
     });
   });
 
@@ -107,7 +106,7 @@ describe.skipIf(!verifierPython)('palimpsest-verify', () => {
     );
     const ledger = await openLedger(latest.copyLedger());
     const zip = await (await files.resign(ledger).finally(() => ledger.close())).zip();
-    expect((await verifyTwice(zip, { key })).ok).toBe(false);
+    expect((await verifyPacket(zip, { key })).ok).toBe(false);
   });
 
   test('writes the same canonical JSON', () => {

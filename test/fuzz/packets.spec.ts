@@ -8,11 +8,9 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { converse } from '../support/conversations.js';
 import { packetBytes, Unpacked, zipOf } from '../support/packets.js';
-import { withSecondVerifier } from '../support/second-verifier.js';
 import { settings, TIMEOUT } from './fuzz.js';
 import { editJson, editText, jsonEdits, textEdits } from './inputs.js';
 
-const verifyTwice = withSecondVerifier(verifyPacket, { isNoise: true });
 const root = mkdtempSync(join(tmpdir(), 'palimpsest-'));
 let workspace, key, original, zip;
 
@@ -25,7 +23,7 @@ beforeAll(async () => {
   await converse(workspace.ledger, 'chosen', { subject: 'CASE-1' });
   zip = await packetBytes(workspace, { conversations: ['chosen'] });
   original = await Unpacked.from(zip);
-  expect(await verifyTwice(await zipped(original), { key })).toMatchObject({ trusted: true });
+  expect(await verifyPacket(await zipped(original), { key })).toMatchObject({ trusted: true });
 });
 afterAll(async () => {
   await workspace.close();
@@ -65,7 +63,7 @@ describe('a packet', { timeout: TIMEOUT }, () => {
       async (change, rebags, hasKey) => {
         const files = mutate(change);
         if (rebags && change.path.startsWith('data/')) files.rebag();
-        const result = await verifyTwice(await zipped(files), hasKey ? { key } : {});
+        const result = await verifyPacket(await zipped(files), hasKey ? { key } : {});
         expect(result).toMatchObject({ ok: false, trusted: false });
       },
     );
@@ -75,7 +73,7 @@ describe('a packet', { timeout: TIMEOUT }, () => {
   it('gives a result even if the holder of the key signs the mutation, and keeps its events and bodies', async () => {
     const property = fc.asyncProperty(mutatedPacket(), async (change) => {
       const files = await mutate(change).resign(workspace.ledger);
-      const { ok } = await verifyTwice(await zipped(files), { key });
+      const { ok } = await verifyPacket(await zipped(files), { key });
       if (/events\.jsonl|contents\.json|checkpoint/.test(change.path)) expect(ok).toBe(false);
       if (ok) expect(files.records('data/bodies.jsonl')).toEqual(original.records('data/bodies.jsonl'));
     });
@@ -90,7 +88,7 @@ describe('a packet', { timeout: TIMEOUT }, () => {
       async (back, bytes) => {
         const damaged = Buffer.from(zip);
         damaged.set(bytes, zip.length - back);
-        const { ok } = await verifyTwice(damaged, { key });
+        const { ok } = await verifyPacket(damaged, { key });
         if (ok) expect(await Unpacked.from(damaged)).toEqual(original);
       },
     );

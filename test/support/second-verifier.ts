@@ -10,7 +10,8 @@ import { findPython } from './python.js';
 export const verifierPython = findPython('cryptography', 'build', 'hatchling', 'pip');
 
 /** What only a replay of the rules, a timestamp's check or a graph made again can find. */
-const isNotItsJob = ({ code, file }) =>
+const isNotItsJob = ({ code, file, message }) =>
+  /contract requires a passkey/.test(message) ||
   ['graph-differs', 'no-authority'].includes(code) ||
   (file === 'data/timestamps.json' && !/^file-(changed|missing)/.test(code));
 
@@ -61,25 +62,28 @@ export async function verifyInPython(source, { key, since, witnesses, quorum, pa
 const whoSigned = ({ position, signer, name, trusted }) => ({ position, signer, name, trusted });
 const codesOf = (list) => list.map(({ code }) => code);
 
-/**
- * Wraps `verifyPacket` so that, in the slow tier, each call also fails unless the Python verifier agrees.
- * Two parsers give up on random damage at different places. With `isNoise`, it need only refuse what ours does.
- */
+/** Two parsers give up on random damage at different places, so there the second need only refuse what ours does. */
+function isDamageRandom() {
+  const { testPath, currentTestName } = expect.getState();
+  return /fuzz/.test(testPath) || /flipped bit/.test(currentTestName);
+}
+
+/** Wraps `verifyPacket` so that, in the slow tier, each call also fails unless the Python verifier agrees. */
 export const withSecondVerifier =
-  (verifyPacket, { isNoise = false } = {}) =>
+  (verifyPacket) =>
   async (source, trust) => {
     const ours = await verifyPacket(source, trust);
     if (!verifierPython) return ours;
     const second = await verifyInPython(source, trust);
     const due = codesOf(ours.findings.filter((finding) => !isNotItsJob(finding)));
-    if (ours.ok && !isNoise) {
+    if (ours.ok && !isDamageRandom()) {
       const { trusted, counts, ledger, packet, witnessed } = ours;
       expect(second).toMatchObject({ findings: [], ok: true, trusted, counts, ledger, packet });
       expect(second.signatures.map(whoSigned)).toEqual(ours.signatures.map(whoSigned));
     expect([second.witnessed, codesOf(second.notices)]).toEqual([witnessed, codesOf(ours.notices)]);
     } else if (due.length > 0) {
       expect(second).toMatchObject({ ok: false, trusted: false });
-      if (!isNoise) expect(due, JSON.stringify(second.findings)).toContain(second.findings[0].code);
+      if (!isDamageRandom()) expect(due, JSON.stringify(second.findings)).toContain(second.findings[0].code);
     }
     return ours;
   };

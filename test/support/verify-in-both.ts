@@ -1,11 +1,14 @@
 // The project `browser` runs each spec whose first line names this file, with this file in the place of
 // verify-packet.ts. Each packet is then also dropped on verify.html, from file:// with no network, which must say the same.
+// So must the Python verifier.
 import { statSync } from 'node:fs';
 import { expect } from 'vitest';
-import { verifyPacket as verifyInNode } from '../../libs/packet/src/verify-packet.ts';
+import { verifyPacket as verifyAlone } from '../../libs/packet/src/verify-packet.ts';
 import { hasChromium, launchChromium } from './chromium.js';
+import { withSecondVerifier } from './second-verifier.js';
 import { VERIFIER_URL, verifyInPage } from './verifier-page.js';
 
+const verifyInNode = withSecondVerifier(verifyAlone);
 const VERDICTS = ['FAILED', 'CONSISTENT, SIGNER NOT CHECKED', 'VERIFIED'];
 
 /** Later releases of V8 add a line and a column to what they say of broken JSON. */

@@ -12,12 +12,10 @@ import { createInterface } from 'node:readline';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { checkSettings } from '../../../apps/server/src/operations/settings.js';
 import { Unpacked } from '../../support/packets.js';
-import { withSecondVerifier } from '../../support/second-verifier.js';
 import { scratchWitness, untilWitnesses } from '../../support/witness.js';
 import { commandsOn, gives } from './commands.js';
 import { codes, scene } from './scene.js';
 
-const verifyTwice = withSecondVerifier(verifyPacket);
 
 async function witnessed(count = 1) {
   const all = await Promise.all([...'abc'].slice(0, count).map((name) => scratchWitness(`${name}.example`)));
@@ -133,11 +131,11 @@ describe('a witness that is down', () => {
 
     const inspector = await s.server.as('inspector', { expires: '1d' });
     const { bytes } = await inspector.post('/v1/packets', { conversations: ['case'] });
-    expect(await verifyTwice(bytes, { ...trust, quorum: 1 })).toMatchObject({
+    expect(await verifyPacket(bytes, { ...trust, quorum: 1 })).toMatchObject({
       trusted: true,
       witnessed: [{ witness: 'a.example' }],
     });
-    expect((await verifyTwice(bytes, trust)).findings).toMatchObject([
+    expect((await verifyPacket(bytes, trust)).findings).toMatchObject([
       { code: 'quorum-not-met', message: expect.stringContaining('b.example cosigned only the first') },
     ]);
     await all[1].start();
@@ -176,7 +174,7 @@ describe('verify --witness', () => {
       const files = await Unpacked.from(readFileSync(file));
       files.edit('data/cosignatures.json', (text) => JSON.stringify(change(JSON.parse(text))));
       return codes(
-        (await verifyTwice(await (await files.resign(s.server.workspace.ledger)).zip(), trust)).findings,
+        (await verifyPacket(await (await files.resign(s.server.workspace.ledger)).zip(), trust)).findings,
       );
     };
     const grown = ({ checkpoint, proof }) => ({
@@ -193,7 +191,7 @@ describe('verify --witness', () => {
 
   it('finds no quorum in a packet of release 0.1.0, and refuses a policy that makes no sense', async () => {
     const [{ key, address }, file] = [await scratchWitness(), 'test/formats/v1/packet.zip'];
-    expect(codes((await verifyTwice(file, { witnesses: key })).findings)).toEqual(['quorum-not-met']);
+    expect(codes((await verifyPacket(file, { witnesses: key })).findings)).toEqual(['quorum-not-met']);
     for (const [trust, message] of [
       [{ quorum: 1 }, '--quorum needs'],
       [{ witnesses: key, quorum: 0 }, '--quorum must be'],
