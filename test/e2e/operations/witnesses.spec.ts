@@ -166,6 +166,37 @@ describe('a witness that is down', () => {
   });
 });
 
+describe('an uploaded packet', () => {
+  it('is held to the witnesses and the quorum, and the server does not vouch for its own new origin', async () => {
+    const { s, all, until } = await witnessed(2);
+    await all[1].stop();
+    await until('cosigning', 'unreachable');
+    const { token } = await s.server.as('inspector', { expires: '1d' });
+    async function upload(query) {
+      const zip = readFileSync((await s.packet()).file);
+      const headers = { 'content-type': 'application/zip' };
+      return (await s.server.client(token).post(`/v1/packets/verify?${query}`, zip, headers)).body;
+    }
+    const both = `witnesses=${all.map(({ key }) => key).join()}`;
+    expect(await upload(`${both}&quorum=1`)).toMatchObject({ trusted: true, witnessed: [{ witness: 'a.example' }] });
+    expect(codes((await upload(both)).findings)).toEqual(['quorum-not-met']);
+    for (const [query, field] of [
+      ['quorum=1', 'quorum'],
+      [`${both}&quorum=3`, 'quorum'],
+      [`${both},${all[0].key}`, 'witnesses'],
+      [`witnesses=${s.key}`, 'witnesses'],
+    ])
+      expect(await upload(query)).toMatchObject({ status: 400, field });
+
+    await DISGUISES['after adopt'](s);
+    await s.say();
+    await until('cosigning', 'unreachable');
+    expect(codes((await upload(`${both}&quorum=1`)).findings)).toEqual(['origin-unwitnessed']);
+    const keys = (await everyKey(s)).replaceAll('\n', ',');
+    expect(await upload(`${both}&quorum=1&key=${keys}`)).toMatchObject({ trusted: true });
+  });
+});
+
 describe('verify --witness', () => {
   it('counts no cosignature that is false, moved or repeated, though the ledger signs the packet', async () => {
     const { s, trust } = await witnessed(2);

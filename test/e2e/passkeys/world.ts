@@ -1,6 +1,7 @@
 import { verifyPacket } from '@palimpsest/packet';
 import { packetBytes } from '../../support/packets.js';
 import { enrolPasskey, signingWith } from '../../support/passkey.js';
+import { withSecondVerifier } from '../../support/second-verifier.js';
 import { contractNamed, storyOf } from '../http/story.js';
 import { scene } from '../operations/scene.js';
 
@@ -38,7 +39,7 @@ export async function passkeyWorld(options) {
     /** Verifies an export of the conversations, under the ledger's real key. */
     async inspect(compactions, trust, { redact } = {}) {
       const conversations = compactions.map(({ conversation }) => conversation);
-      return verifyPacket(await packetBytes(server.workspace, { conversations, redact }), {
+      return withSecondVerifier(verifyPacket)(await packetBytes(server.workspace, { conversations, redact }), {
         key: s.key,
         ...trust,
       });

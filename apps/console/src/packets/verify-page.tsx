@@ -9,28 +9,50 @@ import { counted } from '../design/words.js';
 import { DropZone } from './drop-zone.js';
 import { PacketResult } from './packet-result.js';
 
+const FIELDS = {
+  key: { label: 'Key to trust', hint: 'Leave it empty for a packet from this ledger.' },
+  passkeys: {
+    label: "Signers' fingerprints",
+    hint: 'Get them from the signers, and put commas between them. Optional.',
+  },
+  witnesses: {
+    label: "Witnesses' keys",
+    hint: 'Get them from their keepers, and put commas between them. Optional.',
+  },
+  quorum: { label: 'Quorum', hint: 'How many of the witnesses must have cosigned the export. By default all must.' },
+};
+
+type Typed = Record<keyof typeof FIELDS, string>;
+
 interface Check {
   file: File;
-  key?: string;
-  passkeys?: string;
+  path: string;
+  isKeyGiven: boolean;
 }
 
-async function verify({ file, key, passkeys }: Check): Promise<PacketVerification> {
+/** Keys that were pasted from a file have white space between them, which the server would take for plus signs. */
+const keyList = (text: string) => text.split(/[\s,]+/).filter(Boolean).join();
+
+const pathFor = ({ key, passkeys, witnesses, quorum }: Typed) =>
+  withQuery('/v1/packets/verify', {
+    key: keyList(key),
+    passkeys: passkeys.trim(),
+    witnesses: keyList(witnesses),
+    quorum: quorum.trim(),
+  });
+
+async function verify({ file, path }: Check): Promise<PacketVerification> {
   const init = { method: 'POST', headers: { 'content-type': 'application/zip' }, body: file };
-  return (
-    await request(withQuery('/v1/packets/verify', { key, passkeys }), init)
-  ).json() as Promise<PacketVerification>;
+  return (await request(path, init)).json() as Promise<PacketVerification>;
 }
 
 export function VerifyPage() {
   const { mutate, data, error, isPending, variables } = useCommand(verify);
-  const [typed, setTyped] = useState('');
-  const key = typed.trim();
-  const [fingerprints, setFingerprints] = useState('');
-  const passkeys = fingerprints.trim();
-  const check = (file: File) => mutate({ file, key, passkeys });
-  // A result holds only for the keys that it was checked with.
-  const isOutdated = variables !== undefined && (variables.key !== key || variables.passkeys !== passkeys);
+  const [typed, setTyped] = useState<Typed>({ key: '', passkeys: '', witnesses: '', quorum: '' });
+  const path = pathFor(typed);
+  const check = (file: File) => mutate({ file, path, isKeyGiven: keyList(typed.key) !== '' });
+  // A result holds only for the keys and the quorum that it was checked with.
+  const isOutdated = variables !== undefined && variables.path !== path;
   return (
     <Page
       title="Verify a packet"
@@ -41,20 +63,15 @@ export function VerifyPage() {
         </a>
       }
     >
-      <Field
-        label="Key to trust"
-        hint="Leave it empty for a packet from this ledger."
-        value={typed}
-        onChange={({ target }) => setTyped(target.value)}
-        spellCheck={false}
-      />
-      <Field
-        label="Signers' fingerprints"
-        hint="Get them from the signers, and put commas between them. Optional."
-        value={fingerprints}
-        onChange={({ target }) => setFingerprints(target.value)}
-        spellCheck={false}
-      />
+      {Object.entries(FIELDS).map(([name, words]) => (
+        <Field
+          key={name}
+          {...words}
+          value={typed[name as keyof Typed]}
+          onChange={({ target: { value } }) => setTyped((now) => ({ ...now, [name]: value }))}
+          spellCheck={false}
+        />
+      ))}
       <DropZone onFile={check} />
       <p className="quiet">
         This page takes the server's word for the result. The offline verifier is one file that checks a
@@ -70,7 +87,7 @@ export function VerifyPage() {
         </Notice>
       )}
       {error && !isOutdated && <Failure error={error} />}
-      {data && !isOutdated && <Report report={data} file={variables.file} keyGiven={!!variables.key} />}
+      {data && !isOutdated && <Report report={data} file={variables.file} keyGiven={variables.isKeyGiven} />}
     </Page>
   );
 }

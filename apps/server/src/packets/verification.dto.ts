@@ -1,12 +1,16 @@
 import type { StreamGap } from '@palimpsest/domain';
 import type { IntegrityFinding, Notice } from '@palimpsest/ledger';
-import type { CheckedSignature, PacketVerification } from '@palimpsest/packet';
+import type { CheckedSignature, PacketVerification, Witnessed } from '@palimpsest/packet';
 import { Flag, Integer, list, Nested, optional, ReplyText, Text, Time } from '../http/fields.js';
 import { SigningPasskeyDto } from '../signatures/signatures.dto.js';
 
 export class VerificationQuery {
-  @Text('The verifier key to trust; by default any that this ledger has had.', { ...optional, max: 1024 })
+  @Text('The verifier keys to trust, separated by commas. By default any that this ledger has had or, with `witnesses`, any of its first origin.', { ...optional, max: 1024 })
   key?: string;
+  @Text('The keys of the witnesses to trust, separated by commas. Without them no cosignature is checked.', { ...optional, max: 8192 })
+  witnesses?: string;
+  @Integer('How many of them must have cosigned the export. By default all must.', { ...optional, min: 1 })
+  quorum?: number;
   @Text(
     "Signers' fingerprints, separated by commas. Every signature in a holder's name must be made with one of them.",
     { ...optional, max: 8192 },
@@ -28,6 +32,12 @@ class CheckedSignatureDto implements CheckedSignature {
   @Nested(SigningPasskeyDto, "Without it, the signature is the ledger's word.", optional)
   passkey?: SigningPasskeyDto;
   @Flag('Whether it is made with one of the `passkeys` that you gave.') trusted!: boolean;
+}
+
+class WitnessedDto implements Witnessed {
+  @ReplyText('Its name.') witness!: string;
+  @Integer('How many events it cosigned.') size!: number;
+  @Time('When, by its own clock.') time!: string;
 }
 
 class PacketFindingDto {
@@ -85,6 +95,8 @@ export class VerificationDto implements PacketVerification {
   notices?: Notice[];
   @Nested(CheckedSignatureDto, "People's signatures, if it is `ok`.", { ...list, ...optional })
   signatures?: CheckedSignature[];
+  @Nested(WitnessedDto, 'Those of `witnesses` that cosigned the export, if it is `ok`.', { ...list, ...optional })
+  witnessed?: Witnessed[];
   @Nested(StatedLedgerDto, 'As the packet states it.', optional) ledger?: StatedLedgerDto;
   @Nested(StatedPacketDto, 'As it states itself.', optional) packet?: StatedPacketDto;
 }

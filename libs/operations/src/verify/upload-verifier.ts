@@ -1,5 +1,5 @@
 import { diskProblem } from '@palimpsest/ledger';
-import type { PacketVerification, Trust } from '@palimpsest/packet';
+import type { PacketVerification, Trust, WitnessTrust } from '@palimpsest/packet';
 import { Problem } from '@palimpsest/problem';
 import { Child, partialPath } from '@palimpsest/runtime';
 import { rm, writeFile } from 'node:fs/promises';
@@ -24,7 +24,7 @@ export class UploadVerifier {
   /** `size` is what the sender declared. Aborting `signal` ends the work. */
   async verify(
     upload: AsyncIterable<Uint8Array>,
-    { size = 0, signal, ...trust }: Trust & { size?: number; signal: AbortSignal },
+    { size = 0, signal, ...trust }: Trust & WitnessTrust & { size?: number; signal: AbortSignal },
   ): Promise<PacketVerification> {
     this.#checkSize(size);
     if (this.#running >= this.limits.atOnce) {
@@ -58,7 +58,7 @@ export class UploadVerifier {
     }
   }
 
-  async #inChild(path: string, trust: Trust, signal: AbortSignal): Promise<PacketVerification> {
+  async #inChild(path: string, trust: Trust & WitnessTrust, signal: AbortSignal): Promise<PacketVerification> {
     const { heapMiB, seconds } = this.limits;
     const execArgv = [`--max-old-space-size=${heapMiB}`];
     const whenLost = () => beyond(`${heapMiB} MiB of memory`);
