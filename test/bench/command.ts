@@ -9,7 +9,9 @@ export const REPORT_USAGE =
 
 /** Reads the last report, since the process's own children end before it. */
 export function usageIn(stderr: string) {
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse([...stderr.matchAll(/usage (\{.*\})/g)].at(-1)![1]);
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(
+    [...stderr.matchAll(/usage (\{.*\})/g)].at(-1)![1],
+  );
   return { cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: Math.round((maxRSS * 1024) / 1e6) };
 }
 

@@ -15,7 +15,16 @@ import { OVERSIGHT } from './features/oversight.js';
 import { READING } from './features/reading.js';
 import { buildWorld } from './features/world.js';
 import { WRITING } from './features/writing.js';
-import { atMost, describeTimings, median, ratiosOf, type Result, spread, timed, type Timing } from './measure.js';
+import {
+  atMost,
+  describeTimings,
+  median,
+  ratiosOf,
+  type Result,
+  spread,
+  timed,
+  type Timing,
+} from './measure.js';
 
 const GROWTH = 10;
 /** How much longer the larger ledger may take: for the same job, and for each item of a job that grows. */
@@ -84,7 +93,7 @@ export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
       const build = async (size: number, index: number) =>
         (worlds[index] = Object.assign(await buildWorld(join(folder, `${size}`), size), {
           claude: claude.url,
- receivers,
+          receivers,
         }));
       await Promise.all([GROWTH * usual, usual].map(build));
       return await measureAll(worlds, interfacesWith(browser), quick);

@@ -24,8 +24,16 @@ export async function run({ quick }: { quick: boolean }): Promise<Result[]> {
       const peaks = runs.map(({ megabytes }) => megabytes);
       const detail = [
         spread(peaks, ' MB', 0),
-        `${events} events at ${spread(runs.map(({ seconds }) => events / seconds), '/s', 0)}`,
-        `${spread(runs.map(({ cpuSeconds }) => (1e6 * cpuSeconds) / events), ' µs', 0)} of CPU each`,
+        `${events} events at ${spread(
+          runs.map(({ seconds }) => events / seconds),
+          '/s',
+          0,
+        )}`,
+        `${spread(
+          runs.map(({ cpuSeconds }) => (1e6 * cpuSeconds) / events),
+          ' µs',
+          0,
+        )} of CPU each`,
       ];
       const name = `Import ${size} MB (${shape}): memory / ${MEMORY_LIMIT_MB} MB`;
       results.push(atMost(name, median(peaks) / MEMORY_LIMIT_MB, 1, detail.join('; ')));

@@ -191,7 +191,10 @@ export async function run({ quick }): Promise<Result[]> {
         const detail = `${spread(ratios)}; ${triples} triples in ${cpu(format)} of CPU against ${cpu(peer)}`;
         results.push(atLeast(`ledger to ${format}, against ${peer}`, median(ratios), target, detail));
       }
-      const [name, peaks] = [`ledger to ${format}, memory against ${MAX_MEGABYTES} MB`, of(format, 'megabytes')];
+      const [name, peaks] = [
+        `ledger to ${format}, memory against ${MAX_MEGABYTES} MB`,
+        of(format, 'megabytes'),
+      ];
       results.push(atMost(name, median(peaks) / MAX_MEGABYTES, 1, spread(peaks, ' MB', 0)));
     }
     return results;

@@ -102,7 +102,12 @@ async function measure(folder: string, quick: boolean): Promise<Result[]> {
   const small = await ledgerOf(join(folder, 'small'), SMALL);
   const large = await ledgerOf(join(folder, 'large'), size);
   const compare = (rounds: number, work: (workspace: Workspace) => Promise<unknown>) =>
-    compareTimes(rounds, 'wall', () => timed(() => work(large)), () => timed(() => work(small)));
+    compareTimes(
+      rounds,
+      'wall',
+      () => timed(() => work(large)),
+      () => timed(() => work(small)),
+    );
   const queryIn = (name: string) => async () => {
     const query = ['query', 'SELECT * { ?s a pal:Commit }', '--subject', SAMPLE_CASE];
     // The query runs in a further process, whose CPU time cannot be had.

@@ -88,7 +88,10 @@ export async function run({ quick }): Promise<Result[]> {
   const results = [];
   for (const [name, show] of Object.entries(SCREENS)) {
     // Each is timed in a new workspace, which has no state in memory, as after a restart.
-    const timeIn = ({ workspace, long }) => () => timed(() => show(new Workspace(workspace.ledger), long));
+    const timeIn =
+      ({ workspace, long }) =>
+      () =>
+        timed(() => show(new Workspace(workspace.ledger), long));
     const { ratio, detail } = await compareTimes(quick ? 15 : 61, 'wall', timeIn(many), timeIn(few));
     results.push(atMost(name, ratio, TARGET, detail));
   }

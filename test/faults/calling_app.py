@@ -15,7 +15,9 @@ from palimpsest import Audit, Ledger, conversation
 
 def live(life):
     ledger = Ledger()
-    client = anthropic.Anthropic(base_url=sys.argv[1], api_key="sk-double", max_retries=0, middleware=[Audit(ledger)])
+    client = anthropic.Anthropic(
+        base_url=sys.argv[1], api_key="sk-double", max_retries=0, middleware=[Audit(ledger)]
+    )
     for count in itertools.count():
         name, history = f"python-{life}-{count}", []
         try:

@@ -15,6 +15,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { scratchCli } from '../support/cli.js';
 import { Unpacked, zipOf } from '../support/packets.js';
+import { assertionOf, softPasskey } from '../support/passkey.js';
 import { installWheel, runPython } from '../support/python.js';
 import { verifierPython, verifyInPython } from '../support/second-verifier.js';
 import { FROZEN } from './frozen.js';
@@ -107,6 +108,18 @@ describe.skipIf(!verifierPython)('palimpsest-verify', () => {
     const ledger = await openLedger(latest.copyLedger());
     const zip = await (await files.resign(ledger).finally(() => ledger.close())).zip();
     expect((await verifyPacket(zip, { key })).ok).toBe(false);
+  });
+
+  test("checks a passkey's assertion by each algorithm", () => {
+    const cases = ['ES256', 'Ed25519', 'RS256'].flatMap((algorithm) => {
+      const [own, other] = [0, 1].map(() => softPasskey('https://ledger.example', algorithm));
+      const challenge = Buffer.alloc(32).toString('base64url');
+      return [own, other].map(({ get }) => ({ ...own.terms, ...assertionOf(get({ challenge })) }));
+    });
+    const check = 'Passkey(x["algorithm"], from_base64(x["publicKey"]), x["rpId"]).fault_in(x, bytes(32))';
+    expect(mapInPython('_passkeys', check, cases)).toEqual(
+      Array(3).fill([null, 'the key did not make it']).flat(),
+    );
   });
 
   test('writes the same canonical JSON', () => {

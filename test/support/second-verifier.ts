@@ -42,11 +42,17 @@ function run(args) {
   return new Promise((resolve) => waiting.push(resolve));
 }
 
-export async function verifyInPython(source, { key, since, witnesses, quorum, passkeys = [], onlyPasskeys } = {}) {
+export async function verifyInPython(
+  source,
+  { key, since, witnesses, quorum, passkeys = [], onlyPasskeys } = {},
+) {
   const flags = Object.entries({ key, since, witness: witnesses, quorum })
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `--${name}=${value}`)
-    .concat(passkeys.map((each) => `--passkey=${each}`), onlyPasskeys ? '--only-passkeys' : []);
+    .concat(
+      passkeys.map((each) => `--passkey=${each}`),
+      onlyPasskeys ? '--only-passkeys' : [],
+    );
   const folder = mkdtempSync(join(tmpdir(), 'palimpsest-'));
   try {
     const file = typeof source === 'string' ? source : join(folder, 'packet.zip');
@@ -69,21 +75,19 @@ function isDamageRandom() {
 }
 
 /** Wraps `verifyPacket` so that, in the slow tier, each call also fails unless the Python verifier agrees. */
-export const withSecondVerifier =
-  (verifyPacket) =>
-  async (source, trust) => {
-    const ours = await verifyPacket(source, trust);
-    if (!verifierPython) return ours;
-    const second = await verifyInPython(source, trust);
-    const due = codesOf(ours.findings.filter((finding) => !isNotItsJob(finding)));
-    if (ours.ok && !isDamageRandom()) {
-      const { trusted, counts, ledger, packet, witnessed } = ours;
-      expect(second).toMatchObject({ findings: [], ok: true, trusted, counts, ledger, packet });
-      expect(second.signatures.map(whoSigned)).toEqual(ours.signatures.map(whoSigned));
+export const withSecondVerifier = (verifyPacket) => async (source, trust) => {
+  const ours = await verifyPacket(source, trust);
+  if (!verifierPython) return ours;
+  const second = await verifyInPython(source, trust);
+  const due = codesOf(ours.findings.filter((finding) => !isNotItsJob(finding)));
+  if (ours.ok && !isDamageRandom()) {
+    const { trusted, counts, ledger, packet, witnessed } = ours;
+    expect(second).toMatchObject({ findings: [], ok: true, trusted, counts, ledger, packet });
+    expect(second.signatures.map(whoSigned)).toEqual(ours.signatures.map(whoSigned));
     expect([second.witnessed, codesOf(second.notices)]).toEqual([witnessed, codesOf(ours.notices)]);
-    } else if (due.length > 0) {
-      expect(second).toMatchObject({ ok: false, trusted: false });
-      if (!isDamageRandom()) expect(due, JSON.stringify(second.findings)).toContain(second.findings[0].code);
-    }
-    return ours;
-  };
+  } else if (due.length > 0) {
+    expect(second).toMatchObject({ ok: false, trusted: false });
+    if (!isDamageRandom()) expect(due, JSON.stringify(second.findings)).toContain(second.findings[0].code);
+  }
+  return ours;
+};

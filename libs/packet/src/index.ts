@@ -43,5 +43,10 @@ export {
   type Verification,
 } from './verification.js';
 export { type PacketOptions, type PacketVerification, verifyPacket } from './verify-packet.js';
-export { parseWitnessPolicy, type ProvenCosignature, type Witnessed, type WitnessTrust } from './verify/check-witnesses.js';
+export {
+  parseWitnessPolicy,
+  type ProvenCosignature,
+  type Witnessed,
+  type WitnessTrust,
+} from './verify/check-witnesses.js';
 export { writePacket } from './write-packet.js';

@@ -12,13 +12,18 @@ const inProcess = (work, world, input) => timed(() => work(world, input));
 async function cli(work, world, input) {
   const args = work(world, input).map(String);
   const began = performance.now();
-  const running = promisify(execFile)(process.execPath, ['--import', REPORT_USAGE, 'dist/palimpsest.js', ...args], {
-    env: { ...ledgerIn(world.folder), ANTHROPIC_API_KEY: 'none', PALIMPSEST_TOKEN: world.token },
-    maxBuffer: 2 ** 30,
-  });
+  const running = promisify(execFile)(
+    process.execPath,
+    ['--import', REPORT_USAGE, 'dist/palimpsest.js', ...args],
+    {
+      env: { ...ledgerIn(world.folder), ANTHROPIC_API_KEY: 'none', PALIMPSEST_TOKEN: world.token },
+      maxBuffer: 2 ** 30,
+    },
+  );
   running.child.stdin.on('error', () => {}).end(input?.stdin ?? PASSWORD);
   // A card that misses a criterion, or a check that finds a fault, exits 1, and has done all its work.
-  const isCard = ({ code, stdout }) => code === 1 && ['qualify', 'report', 'check'].includes(args[0]) && stdout;
+  const isCard = ({ code, stdout }) =>
+    code === 1 && ['qualify', 'report', 'check'].includes(args[0]) && stdout;
   const { stdout, stderr } = await running.catch((error) => (isCard(error) ? error : Promise.reject(error)));
   const wall = performance.now() - began;
   input?.check?.(stdout);

@@ -66,7 +66,11 @@ async function subscribe({ workspace, receivers, signer }) {
 export const OUTSIDE = {
   'a hook, once more in a long session': {
     async prepare(w) {
-      if (!w.session) await runHook(w, callTool((w.session = writeTranscript(w.path('.jsonl'), 50_000 * w.size, 2000, 100))));
+      if (!w.session)
+        await runHook(
+          w,
+          callTool((w.session = writeTranscript(w.path('.jsonl'), 50_000 * w.size, 2000, 100))),
+        );
       const input = callTool(w.session);
       return { input, stdin: JSON.stringify(input), check: (output) => checkHook(JSON.parse(output)) };
     },

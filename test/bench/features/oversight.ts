@@ -32,8 +32,8 @@ export const OVERSIGHT = {
     library: (w) => searchConversations(w.workspace, operator, { text: SHORT, limit: 5 }),
     HTTP: get(`/v1/review/search?q=${SHORT}&limit=5`),
   },
-  "the trail of an old case": caseTrail(() => SHORT),
-  "the trail of a new case": caseTrail(async (w) => {
+  'the trail of an old case': caseTrail(() => SHORT),
+  'the trail of a new case': caseTrail(async (w) => {
     const name = `PV-${randomInt(1e8, 1e9)}`;
     return openCase(w.library, name, 'unattended').then(() => name);
   }),

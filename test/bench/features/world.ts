@@ -172,7 +172,10 @@ export async function buildWorld(folder: string, size: number) {
   const as = {};
   for (const [user, role] of Object.entries(PEOPLE))
     as[user] = callAs(server.url, (await createToken(workspace, operator, { role, name: user, user })).token);
-  as.monitor = callAs(server.url, (await createToken(workspace, operator, { role: 'monitor', name: 'monitor' })).token);
+  as.monitor = callAs(
+    server.url,
+    (await createToken(workspace, operator, { role: 'monitor', name: 'monitor' })).token,
+  );
   // This starts the server's background process.
   await as.reviewer(`/v1/questions/touched?subject=${LONG}`);
   return Object.assign(world, {

@@ -7,7 +7,14 @@ import { decide, listFacts, openCall, readGaps } from '@palimpsest/gate';
 import { importPaths } from '@palimpsest/ingest';
 import { migrateLedger } from '@palimpsest/ledger';
 import { backUp, DERIVED_TABLES, restore } from '@palimpsest/operations';
-import { planRun, qualify, readCard, readSuite, runChecks, ungatedCompactions } from '@palimpsest/qualification';
+import {
+  planRun,
+  qualify,
+  readCard,
+  readSuite,
+  runChecks,
+  ungatedCompactions,
+} from '@palimpsest/qualification';
 import { proposeErasure, signErasure } from '@palimpsest/retention';
 import { operator } from '@palimpsest/runtime';
 import { generateX25519Identity, identityToRecipient } from 'age-encryption';
@@ -66,7 +73,9 @@ async function secondCall(w, options, close) {
 /** The world's one backup for these recipients, and a new home for it with a copy of the keys. */
 async function backedUp(w, recipients = []) {
   const [data, keys] = [w.path(), w.path()];
-  const { file } = await ((w.backups ??= {})[recipients.join()] ??= backUp(w.workspace, w.path(), { recipients }));
+  const { file } = await ((w.backups ??= {})[recipients.join()] ??= backUp(w.workspace, w.path(), {
+    recipients,
+  }));
   cpSync(w.location.keys, keys, { recursive: true });
   return { file, place: { data, keys }, flags: ['--data', data, '--keys', keys] };
 }
@@ -97,9 +106,18 @@ export const WRITING = {
   },
   'restore, encrypted': {
     grows: true,
-    prepare: (w) => (w.ageKey ??= ageKey(w)).then(async (key) => ({ ...key, ...(await backedUp(w, [key.recipient])) })),
+    prepare: (w) =>
+      (w.ageKey ??= ageKey(w)).then(async (key) => ({ ...key, ...(await backedUp(w, [key.recipient])) })),
     library: (_, { file, place, identity }) => restore(file, place, { reason, identity }),
-    CLI: (_, { file, flags, identityFile }) => ['restore', file, '--reason', reason, '--identity', identityFile, ...flags],
+    CLI: (_, { file, flags, identityFile }) => [
+      'restore',
+      file,
+      '--reason',
+      reason,
+      '--identity',
+      identityFile,
+      ...flags,
+    ],
   },
   migrate: {
     grows: true,
@@ -211,7 +229,11 @@ export const WRITING = {
     async prepare(w) {
       if (w.gaps) return w.gaps;
       const unanswered = await caseOf(w, 'unattended', 0);
-      const request = raw({ model: MODEL, max_tokens: 1000, messages: [{ role: 'user', content: prose(3) }] });
+      const request = raw({
+        model: MODEL,
+        max_tokens: 1000,
+        messages: [{ role: 'user', content: prose(3) }],
+      });
       for (let call = 0; call < w.size; call++)
         await openCall(w.workspace, operator, unanswered.id, { callId: `${call}`, request });
       return (w.gaps = unanswered);

@@ -21,7 +21,9 @@ describe.skipIf(!hasChromium)('the console', () => {
     expect(await accessibilityFaults(page)).toEqual([]);
 
     await (await server.as('app')).ok('/v1/conversations', { id: 'case', configuration });
-    const { bytes: buffer } = await (await server.as('inspector')).post('/v1/packets', { conversations: ['case'] });
+    const { bytes: buffer } = await (
+      await server.as('inspector')
+    ).post('/v1/packets', { conversations: ['case'] });
     await page.goto('/verify');
     await fill(page, { "Witnesses' keys": all.map(({ key }) => key).join(' ') });
     await page.locator('[type=file]').setInputFiles({ name: 'p.zip', mimeType: 'application/zip', buffer });

@@ -16,7 +16,6 @@ import { scratchWitness, untilWitnesses } from '../../support/witness.js';
 import { commandsOn, gives } from './commands.js';
 import { codes, scene } from './scene.js';
 
-
 async function witnessed(count = 1) {
   const all = await Promise.all([...'abc'].slice(0, count).map((name) => scratchWitness(`${name}.example`)));
   const s = await scene({ witness: all.map(({ address }) => address), witnessSeconds: 0.1 });
@@ -178,7 +177,10 @@ describe('an uploaded packet', () => {
       return (await s.server.client(token).post(`/v1/packets/verify?${query}`, zip, headers)).body;
     }
     const both = `witnesses=${all.map(({ key }) => key).join()}`;
-    expect(await upload(`${both}&quorum=1`)).toMatchObject({ trusted: true, witnessed: [{ witness: 'a.example' }] });
+    expect(await upload(`${both}&quorum=1`)).toMatchObject({
+      trusted: true,
+      witnessed: [{ witness: 'a.example' }],
+    });
     expect(codes((await upload(both)).findings)).toEqual(['quorum-not-met']);
     for (const [query, field] of [
       ['quorum=1', 'quorum'],

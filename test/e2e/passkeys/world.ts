@@ -39,10 +39,13 @@ export async function passkeyWorld(options) {
     /** Verifies an export of the conversations, under the ledger's real key. */
     async inspect(compactions, trust, { redact } = {}) {
       const conversations = compactions.map(({ conversation }) => conversation);
-      return withSecondVerifier(verifyPacket)(await packetBytes(server.workspace, { conversations, redact }), {
-        key: s.key,
-        ...trust,
-      });
+      return withSecondVerifier(verifyPacket)(
+        await packetBytes(server.workspace, { conversations, redact }),
+        {
+          key: s.key,
+          ...trust,
+        },
+      );
     },
   };
 }

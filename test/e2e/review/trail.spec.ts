@@ -51,7 +51,10 @@ test("a case's trail reads the log back to the case's first record, and no furth
   await app.ok('/v1/conversations/linked-later/subjects', { subjects: ['PV-7'] });
   const reads = vi.spyOn(server.workspace.ledger, 'readChecked');
   const page = await inspector.ok('/v1/review/trail?subject=PV-7');
-  expect([page.entries.at(-1), page.next]).toMatchObject([{ type: 'conversation.started', position: began }, null]);
+  expect([page.entries.at(-1), page.next]).toMatchObject([
+    { type: 'conversation.started', position: began },
+    null,
+  ]);
   expect(reads.mock.calls.map(([{ from }]) => from)).toEqual([began]);
   expect(await inspector.ok('/v1/review/trail?subject=PV-8')).toMatchObject({ entries: [], next: null });
 });

@@ -19,7 +19,10 @@ const FIELDS = {
     label: "Witnesses' keys",
     hint: 'Get them from their keepers, and put commas between them. Optional.',
   },
-  quorum: { label: 'Quorum', hint: 'How many of the witnesses must have cosigned the export. By default all must.' },
+  quorum: {
+    label: 'Quorum',
+    hint: 'How many of the witnesses must have cosigned the export. By default all must.',
+  },
 };
 
 type Typed = Record<keyof typeof FIELDS, string>;
@@ -31,7 +34,11 @@ interface Check {
 }
 
 /** Keys that were pasted from a file have white space between them, which the server would take for plus signs. */
-const keyList = (text: string) => text.split(/[\s,]+/).filter(Boolean).join();
+const keyList = (text: string) =>
+  text
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .join();
 
 const pathFor = ({ key, passkeys, witnesses, quorum }: Typed) =>
   withQuery('/v1/packets/verify', {

@@ -5,9 +5,15 @@ import { Flag, Integer, list, Nested, optional, ReplyText, Text, Time } from '..
 import { SigningPasskeyDto } from '../signatures/signatures.dto.js';
 
 export class VerificationQuery {
-  @Text('The verifier keys to trust, separated by commas. By default any that this ledger has had or, with `witnesses`, any of its first origin.', { ...optional, max: 1024 })
+  @Text(
+    'The verifier keys to trust, separated by commas. By default any that this ledger has had or, with `witnesses`, any of its first origin.',
+    { ...optional, max: 1024 },
+  )
   key?: string;
-  @Text('The keys of the witnesses to trust, separated by commas. Without them no cosignature is checked.', { ...optional, max: 8192 })
+  @Text('The keys of the witnesses to trust, separated by commas. Without them no cosignature is checked.', {
+    ...optional,
+    max: 8192,
+  })
   witnesses?: string;
   @Integer('How many of them must have cosigned the export. By default all must.', { ...optional, min: 1 })
   quorum?: number;
@@ -95,7 +101,10 @@ export class VerificationDto implements PacketVerification {
   notices?: Notice[];
   @Nested(CheckedSignatureDto, "People's signatures, if it is `ok`.", { ...list, ...optional })
   signatures?: CheckedSignature[];
-  @Nested(WitnessedDto, 'Those of `witnesses` that cosigned the export, if it is `ok`.', { ...list, ...optional })
+  @Nested(WitnessedDto, 'Those of `witnesses` that cosigned the export, if it is `ok`.', {
+    ...list,
+    ...optional,
+  })
   witnessed?: Witnessed[];
   @Nested(StatedLedgerDto, 'As the packet states it.', optional) ledger?: StatedLedgerDto;
   @Nested(StatedPacketDto, 'As it states itself.', optional) packet?: StatedPacketDto;

@@ -48,7 +48,12 @@ export class VerificationService {
 
   async verifyPacket(query: VerificationQuery, { request, raw }: FastifyReply): Promise<VerificationDto> {
     const key = textOf(await this.#trustedKeys(query));
-    const trust = { key, ...witnessTrustIn(query), passkeys: query.passkeys?.split(','), onlyPasskeys: query.onlyPasskeys };
+    const trust = {
+      key,
+      ...witnessTrustIn(query),
+      passkeys: query.passkeys?.split(','),
+      onlyPasskeys: query.onlyPasskeys,
+    };
     parsePasskeyTrust(trust, 'passkeys');
     if (request.body) throw invalidField('body', 'must be the zip, with "Content-Type: application/zip".');
     const disconnected = new AbortController();

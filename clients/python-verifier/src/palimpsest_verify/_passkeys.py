@@ -81,7 +81,9 @@ class Account:
                     raise Damage("own-work", f"Event {position} enrols a key for another.", None, position)
                 key = Passkey(meta["algorithm"], from_base64(meta["publicKey"]), meta["rpId"])
                 if key.fingerprint != meta["fingerprint"]:
-                    raise Damage("malformed-event", f"Event {position} misstates a fingerprint.", None, position)
+                    raise Damage(
+                        "malformed-event", f"Event {position} misstates a fingerprint.", None, position
+                    )
                 self.enrolled[event["revision"]] = key
                 self.waiting.add(event["revision"])
             case "account.passkey-confirmed":

@@ -52,7 +52,9 @@ export async function readWhenWritten(
   const pieces: Buffer[] = [];
   for (let offset = 0; ; await sleep(call ? WRITE_DELAY_MS / 5 : WRITE_DELAY_MS)) {
     const piece = await linesFrom(path, offset);
-    const isWritten = call ? piece.lastIndexOf(JSON.stringify(call)) >= 0 : pieces.length > 0 && piece.length === 0;
+    const isWritten = call
+      ? piece.lastIndexOf(JSON.stringify(call)) >= 0
+      : pieces.length > 0 && piece.length === 0;
     pieces.push(piece);
     offset += piece.length;
     if (isWritten || Date.now() > deadline) return { bytes: asUtf8(joined(pieces)), isWritten };

@@ -58,7 +58,11 @@ export class UploadVerifier {
     }
   }
 
-  async #inChild(path: string, trust: Trust & WitnessTrust, signal: AbortSignal): Promise<PacketVerification> {
+  async #inChild(
+    path: string,
+    trust: Trust & WitnessTrust,
+    signal: AbortSignal,
+  ): Promise<PacketVerification> {
     const { heapMiB, seconds } = this.limits;
     const execArgv = [`--max-old-space-size=${heapMiB}`];
     const whenLost = () => beyond(`${heapMiB} MiB of memory`);
