@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 import { authenticate, createAccount, createToken } from '@palimpsest/identity';
 import { verifyPacket } from '@palimpsest/packet';
 import { exportPacket } from '@palimpsest/reporting';

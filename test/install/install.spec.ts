@@ -100,6 +100,7 @@ describe('installed outside the checkout', () => {
     const count = 'SELECT (COUNT(*) AS ?n) { ?s ?p ?o }';
     await palimpsest('query', count, '--packet', packet, '--key', key);
     await palimpsest('qualify', 'init');
+    await palimpsest('verifier');
     const { stdout, stderr } = await palimpsest('selftest', '--json');
     expect(JSON.parse(stdout)).toMatchObject({ ok: true });
     expect(stderr).not.toMatch(/Warning/);

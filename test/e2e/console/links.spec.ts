@@ -23,7 +23,7 @@ async function visit(href) {
   do await tick();
   while (document.querySelector('.loading') || window.requestsOpen > 0);
   const texts = (selector) => [...document.querySelectorAll(selector)].map((each) => each.textContent);
-  const links = [...document.querySelectorAll('a[href]:not([href^="#"])')].map((link) => {
+  const links = [...document.querySelectorAll('a[href]:not([href^="#"], [download])')].map((link) => {
     const { pathname, search } = new URL(link.getAttribute('href'), location.href);
     // A menu or a tab may lead to a list with nothing in it yet, and a draft asks for its period.
     return { href: pathname + search, names: !link.closest('nav') && pathname !== '/overview/draft' };

@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 import { openLedger } from '@palimpsest/ledger';
 import { adopt, backUp, restore, verifyLedger } from '@palimpsest/operations';
 import Database from 'better-sqlite3';

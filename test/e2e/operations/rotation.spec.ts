@@ -1,3 +1,4 @@
+// verify.html must agree on each packet here: see test/support/verify-in-both.ts.
 import { Palimpsest } from '@palimpsest/client';
 import { Sealer } from '@palimpsest/identity';
 import { openLedger, rotateKey } from '@palimpsest/ledger';

@@ -9,10 +9,22 @@ import { CheckResult } from '../trail/integrity-page.js';
 
 /** Shows all that a packet's verification says, below its verdict. */
 export function PacketResult(report: PacketVerification) {
-  const { ok, counts, packet, ledger, notices, witnessed, gaps = [], signatures = [] } = report;
+  const {
+    ok,
+    findings,
+    notEstablished,
+    counts,
+    packet,
+    ledger,
+    notices,
+    witnessed,
+    gaps = [],
+    signatures = [],
+  } = report;
   const stamp = report.timestamps?.at(-1);
   return (
     <>
+      <CheckResult findings={findings} notEstablished={[]} />
       {gaps.length > 0 && (
         <Notice tone="attention" title={`Its record has ${counted(gaps.length, 'gap')}`}>
           Its report lists them under “Gaps in the record”.
@@ -55,6 +67,7 @@ export function PacketResult(report: PacketVerification) {
           />
         </div>
       )}
+      <CheckResult findings={[]} notEstablished={notEstablished} />
       {signatures.length > 0 && (
         <Section title="People's signatures">
           <LongTable
@@ -78,7 +91,6 @@ export function PacketResult(report: PacketVerification) {
           />
         </Section>
       )}
-      <CheckResult {...report} />
     </>
   );
 }

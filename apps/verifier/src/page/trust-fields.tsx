@@ -38,7 +38,7 @@ export function trustIn(typed: Typed): Trust {
   return {
     ...rest,
     quorum: quorum ? Number(quorum) : undefined,
-    passkeys: passkeys?.split(/\s*\n\s*/),
+    passkeys: passkeys?.split(/\s*[\n,]\s*/),
     onlyPasskeys: !!onlyPasskeys,
   };
 }
@@ -125,7 +125,7 @@ export function TrustFields(props: Props) {
                 props.onChange((now) => ({ ...now, onlyPasskeys: checked ? 'yes' : '' }))
               }
             />{' '}
-            Only these passkeys may have signed, whoever is named
+            Only these passkeys may have signed, whoever is named (--only-passkeys)
           </label>
         </div>
       </details>
