@@ -11,23 +11,14 @@ import {
   useBrowser,
 } from '../../support/browser.js';
 import { PASSWORD as password } from '../../support/server.js';
-import { contractNamed, eventsOf, storyOf } from '../http/story.js';
+import { contractNamed, eventsOf } from '../http/story.js';
 import { oneTrial, runSuite, starter } from '../qualify/fixture.js';
 import { directEndpoint, REWORDING } from '../qualify/model.js';
-import { closed, consoleServer, sampleWorld, sign, signIn } from './world.js';
+import { closed, consoleServer, gateWorld, sampleWorld, sign, signIn } from './world.js';
 
 const CHANGED = 'This record changed while you were reading it';
 const typed = (place, label = 'Reason') => place.getByLabel(label, { exact: true }).inputValue();
 const choose = (place, name) => place.getByRole('radio', { name }).check();
-
-async function gateWorld(policy) {
-  const server = await consoleServer();
-  const app = await server.as('app');
-  const story = storyOf(server, app);
-  const [owner, reviewer] = [await server.person('validation-owner'), await server.person('reviewer')];
-  await story.approve(owner, contractNamed('intake', policy));
-  return { server, app, story, owner, reviewer };
-}
 
 describe.skipIf(!hasChromium)('a decision in the console', () => {
   const open = useBrowser();

@@ -2,20 +2,11 @@ import { describe, expect, it } from 'vitest';
 import { accessibilityFaults, follow, hasChromium, press, shows, useBrowser } from '../../support/browser.js';
 import { LOSSY } from '../../support/gate.js';
 import { PASSWORD as password } from '../../support/server.js';
-import { configuration, contractNamed, eventsOf, storyOf, summaryOf } from '../http/story.js';
-import { consoleServer, signIn } from './world.js';
+import { configuration, eventsOf, summaryOf } from '../http/story.js';
+import { consoleServer, gateWorld, signIn } from './world.js';
 
 const region = (page, name) => page.getByRole('region', { name, exact: true });
 const row = (place, text) => place.getByRole('row').filter({ hasText: text });
-
-async function gateWorld(policy) {
-  const server = await consoleServer();
-  const app = await server.as('app');
-  const story = storyOf(server, app);
-  const [owner, reviewer] = [await server.person('validation-owner'), await server.person('reviewer')];
-  await story.approve(owner, contractNamed('intake', policy));
-  return { server, app, story, owner, reviewer };
-}
 
 describe.skipIf(!hasChromium)('an open page', () => {
   const open = useBrowser();

@@ -3,11 +3,22 @@ import { runSample, SampleClock } from '@palimpsest/jobs';
 import { readFileSync } from 'node:fs';
 import { CONSOLE_FOLDER, fill, press } from '../../support/browser.js';
 import { PASSWORD, scratchServer } from '../../support/server.js';
+import { contractNamed, storyOf } from '../http/story.js';
 
 export const CONTRACT_FILE = new URL('../../../contracts/pharmacovigilance-intake.yaml', import.meta.url);
 export const [CORRECTED_CASE, WAITING_CASE] = ['PV-2026-004417', 'PV-2026-004502'];
 
 export const consoleServer = (options) => scratchServer({ consoleFolder: CONSOLE_FOLDER, ...options });
+
+/** A server whose contract `intake` is approved with this policy. */
+export async function gateWorld(policy) {
+  const server = await consoleServer();
+  const app = await server.as('app');
+  const story = storyOf(server, app);
+  const [owner, reviewer] = [await server.person('validation-owner'), await server.person('reviewer')];
+  await story.approve(owner, contractNamed('intake', policy));
+  return { server, app, story, owner, reviewer };
+}
 
 /** A server that holds the sample cases. `agent` calls the API as their app. */
 export async function sampleWorld({ history = false, ...options } = {}) {

@@ -45,7 +45,8 @@ export interface RunEvents {
   'run.answered': {
     outcome: 'answered' | 'failed';
     meta: OfCall;
-    body: Answer & Sent & { held?: string[] };
+    /** The request is here only if no `run.asked` holds it: under rules 1, or after a failure of the gate's own. */
+    body: Answer & Partial<Sent> & { held?: string[] };
   };
   /** A trial has had all its calls. It relies on the heads of its two conversations. */
   'run.tried': { meta: OfTrial; body: object };

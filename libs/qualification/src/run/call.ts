@@ -21,6 +21,8 @@ export interface TrialCall {
   /** The number of the request's messages that the conversation has on record. */
   onBranch: number;
   held?: string[];
+  /** Its request is in a `run.asked` of its own, so its answer need not repeat it. */
+  isAsked?: true;
 }
 
 export const messagesIn = ({ request }: BuiltRequest): Message[] => request.get('messages')?.items() ?? [];
@@ -54,7 +56,8 @@ export function sendUntilAnswered(
  * Makes a call, unless its answer is on record. Only a refusal on the compacted side counts as a result; other
  * failures halt the run.
  */
-export async function callOnce(context: RunContext, call: TrialCall): Promise<Answer> {
+export async function callOnce(context: RunContext, given: TrialCall): Promise<Answer> {
+  const call = { ...given, isAsked: true as const };
   const recorded = context.answers.get(`${call.meta.trial}/${callKey(call.meta)}`);
   if (recorded) return recorded;
   const open = () => context.record({ type: 'run.asked', ...describeCall(call) });
@@ -82,7 +85,7 @@ function recordCall(
     type: 'run.answered',
     outcome,
     ...described,
-    body: { ...answer, held: call.held, ...body },
+    body: { ...answer, held: call.held, ...(!call.isAsked && body) },
   });
 }
 

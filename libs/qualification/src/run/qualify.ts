@@ -115,20 +115,25 @@ async function carryOver(context: RunContext): Promise<void> {
     ),
   );
   const copies: Draft[] = [];
+  const asked = new Map<string, Draft>();
   for await (const page of source.events({})) {
     for (const event of page) {
       const { envelope } = event;
-      if (envelope.type !== 'run.answered' && envelope.type !== 'run.tried') continue;
+      if (envelope.type !== 'run.asked' && envelope.type !== 'run.answered' && envelope.type !== 'run.tried') continue;
       const original = earlier.trials[envelope.meta.trial];
       const trial = original && wanted.get(trialName(original));
       if (trial === undefined) continue;
-      copies.push({
+      const copy = {
         type: envelope.type,
         outcome: 'outcome' in envelope ? envelope.outcome : undefined,
         meta: { ...envelope.meta, trial, carried: true },
         relies: [{ stream, revision: envelope.revision }, ...(envelope.relies ?? [])],
         body: bodyOf(event),
-      } as Draft);
+      } as Draft;
+      // A request is copied only with its answer, since one that was lost is the earlier run's to count.
+      const key = envelope.type === 'run.tried' ? '' : `${trial}/${callKey(envelope.meta)}`;
+      if (envelope.type === 'run.asked') asked.set(key, copy);
+      else copies.push(...[asked.get(key) ?? []].flat(), copy);
     }
   }
   await context.record(...copies);
