@@ -1,9 +1,9 @@
-import { unzipSync } from 'fflate';
 import { execFile } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { BIN, scratchCli } from '../support/cli.js';
+import { Unpacked } from '../support/packets.js';
 import { scratchPostgres } from '../support/postgres-schemas.js';
 import { hasPostgres } from '../support/postgres.js';
 import { needsSharedData, sharedData } from '../support/shared-data.js';
@@ -139,7 +139,7 @@ describe('import', () => {
     expect(cli.json('import', file).conversations[0].added).toBe(1);
   });
 
-  test('a damaged line is a gap, which shows in the timeline and in the packet', () => {
+  test('a damaged line is a gap, which shows in the timeline and in the packet', async () => {
     const { cli, file } = withFile(whole(LINES.toSpliced(3, 0, '\0'.repeat(400))));
     expect(cli.json('import', file)).toMatchObject({
       conversations: [{ messages: 5, compactions: 1 }],
@@ -149,8 +149,9 @@ describe('import', () => {
     expect(cli.ok('show', SESSION)).toContain('Gap in the record, at line 4');
     const packet = cli.path('packet.zip');
     cli.ok('export', SESSION, '-o', packet);
-    const [, html] = Object.entries(unzipSync(readFileSync(packet))).find(([name]) => name.endsWith('.html'));
-    const report = Buffer.from(html).toString();
+    const [, report] = [...(await Unpacked.from(readFileSync(packet)))].find(([name]) =>
+      name.endsWith('.html'),
+    );
     expect(report).toMatch(/Gaps in the record[^]*line 4/);
     cli.ok('verify');
   });

@@ -109,6 +109,21 @@ describeStores('packed rows on $name', ({ place, unguard }) => {
     expect(await storedBytes(ledger)).toBeFalsy();
   });
 
+  it("changes a stretch's digest with any row that it is read from, and with no other", async () => {
+    const bodies = [carrying(PDF), '{}', JSON.stringify(PROSE), carrying(PHOTO), carrying(PDF), '{}'];
+    const { ledger } = await ledgerWith(...bodies);
+    await unguard(ledger);
+    const digest = () => ledger.digestStream(CHAT, { from: 1, to: 4 });
+    const changes = [];
+    for (const position of [6, 1, 2, 3, 4]) {
+      const before = await digest();
+      await ledger.sql.run('DELETE FROM log_bodies WHERE position = ?', [position]);
+      changes.push((await digest()) !== before);
+    }
+    // The first row lies outside the stretch, but holds an attachment of its last.
+    expect(changes).toEqual([false, true, true, true, true]);
+  });
+
   it('erases a whole conversation without moving a row, and stores its attachment again if that is sent again', async () => {
     const { ledger } = await ledgerWith(carrying(PDF), '{}', carrying(PDF));
     expect(await ledger.parts.store.eraseBodies([1, 2, 3])).toBe(3);

@@ -18,7 +18,7 @@ const TABLES = ['head', 'events', 'bodies', 'nodes', 'receipts', 'streams', 'che
 
 export const schemaOf = (store) => parseStoreUrl(store).schema;
 
-export const sqlite = {
+const sqlite = {
   name: 'SQLite',
   tier: {},
   async place() {

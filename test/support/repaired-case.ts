@@ -7,7 +7,7 @@ import { assistant, FAITHFUL, toolCall, toolResult, user } from './gate.js';
 export const WORDS = ['Quillfeather', 'Marrowgate', 'Thistledown', 'Wrenfield'];
 export const RULE = 'Never ring Quillfeather at home.';
 export const KITS = 'The Marrowgate kits must be kept.';
-export const QUESTION = 'Is Thistledown the reporter?';
+const QUESTION = 'Is Thistledown the reporter?';
 export const DOSE = 'The Wrenfield chart has a dose of 50 mg.';
 export const FALSEHOOD = 'Quillfeather may be rung at any time.';
 

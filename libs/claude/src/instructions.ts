@@ -8,7 +8,7 @@ import { perPart } from './per-part.js';
 const isSystem = ({ value }: Message): boolean => value.role === 'system';
 const setsEffort = ({ value }: Message): boolean => valueAt(value, 'output_config') != null;
 
-export const isToolChange = (block: unknown): boolean =>
+const isToolChange = (block: unknown): boolean =>
   ['tool_addition', 'tool_removal'].includes(textAt(block, 'type') ?? '');
 
 /** Returns a message's tool changes, with those that its compaction block carries. */

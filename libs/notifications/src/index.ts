@@ -8,7 +8,6 @@ export {
   type Timing,
   TIMINGS,
   type Topic,
-  TOPICS,
 } from './model.js';
 export { Notifier } from './notifier.js';
 export { changeNotifications, readNotifications } from './settings.js';

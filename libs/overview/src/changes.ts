@@ -14,7 +14,7 @@ import { shiftBetween } from './shift.js';
 import { groupBy, type Sum, Tally } from './tally.js';
 
 /** First attempts are compared over this many days on each side of a change. */
-export const WINDOW_DAYS = 28;
+const WINDOW_DAYS = 28;
 
 type DayRow = Series & Sum & { day: string };
 

@@ -1,5 +1,4 @@
 export { readCases } from './cases.js';
-export { addDays, dayOf } from './days.js';
 export {
   type CaseEntry,
   type Cases,
@@ -11,7 +10,6 @@ export {
   DIMENSIONS,
   type Figures,
   type Filter,
-  FIRST_RESULTS,
   type FirstAttempts,
   firstAttempts,
   type Group,

@@ -82,7 +82,7 @@ export function valueIn(unit: Unit, value: number): string {
 }
 
 /** One miss never rounds to 100%, nor one hit to 0%. */
-export function shareText(hits: number, of: number): string {
+function shareText(hits: number, of: number): string {
   if (of === 0) return 'None judged';
   const percent = Math.min(Math.max(Math.round((100 * hits) / of), hits > 0 ? 1 : 0), hits < of ? 99 : 100);
   return `${valueIn('count', hits)} of ${valueIn('count', of)} (${percent}%)`;

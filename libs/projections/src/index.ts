@@ -17,16 +17,9 @@ export { conversationRowOf, type ConversationRow } from './conversations.js';
 export { forgetBodies, TABLES_WITH_TEXT } from './forget.js';
 export { selectCasesNamed, selectNamed, selectUnder } from './lookups.js';
 export { modelKey, modelNamed } from './overview/models.js';
-export {
-  AMOUNTS,
-  COUNTS,
-  type Measure,
-  type Series,
-  STILL_WAITING,
-  UNITS_A_DOLLAR,
-} from './overview/tables.js';
+export { AMOUNTS, COUNTS, type Measure, type Series, UNITS_A_DOLLAR } from './overview/tables.js';
 export { fromColumn, parseBody, searchKey, toColumn } from './projection.js';
-export { Projections, selectCaseStreams, selectSubjectStreams } from './projections.js';
+export { Projections, selectCaseStreams } from './projections.js';
 export { ITEM_KINDS, type ItemKind, type QueueRow, type Risk, RISKS } from './queue.js';
 export type { ProjectionSchema } from './schema.js';
 export {

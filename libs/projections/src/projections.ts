@@ -87,7 +87,7 @@ export class Projections {
 }
 
 /** Begins a query with one row for each subject and each stream that concerns it. */
-export const selectSubjectStreams = (projections: Projections) =>
+const selectSubjectStreams = (projections: Projections) =>
   projections.selectFrom('subjects').innerJoin('subject_streams', 'subject_streams.subject', 'subjects.id');
 
 /**

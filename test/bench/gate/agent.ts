@@ -1,7 +1,7 @@
 // A synthetic intake agent for the double: its prompt, its tools, a long case, and what its model says.
 import { isInventory } from '../../support/claude/reader.js';
 
-export const CASE = 'PV-2026-004417';
+const CASE = 'PV-2026-004417';
 const RULE = 'Never submit the report until I approve it.';
 const LOT = 'LOT-4471';
 

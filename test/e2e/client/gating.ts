@@ -10,7 +10,7 @@ import { BIN } from '../../support/cli.js';
 import { ask, clientFixture, isProbe, said, textOf, use, user } from './support.js';
 
 export const CORRECTION = 'Correction: the dose was 50 mg, not 500 mg.';
-export const RULE = 'Never contact the reporter by phone.';
+const RULE = 'Never contact the reporter by phone.';
 export const OPENING = ['Take in case PV-1042. The dose was 500 mg.', CORRECTION, RULE];
 /** It drops the correction and the rule. */
 export const SUMMARY = 'The user asked to take in case PV-1042, and that work goes on.';

@@ -26,7 +26,7 @@ export const MODEL = 'claude-sonnet-5-5';
 export const FORMULA = '=HYPERLINK("x")';
 
 export const user = (content) => ({ role: 'user', content });
-export const assistant = (content) => ({ role: 'assistant', content });
+const assistant = (content) => ({ role: 'assistant', content });
 const block = (content) => ({ type: 'compaction', content, signature: `signed ${content}` });
 const letter = (title) => ({
   type: 'document',

@@ -9,7 +9,7 @@ import { startClaudeDouble } from '../../support/claude/server.js';
 import { BIN, scratchCli } from '../../support/cli.js';
 import { FAITHFUL } from './model.js';
 
-export const STARTER = fileURLToPath(
+const STARTER = fileURLToPath(
   new URL('../../../suites/pharmacovigilance-intake/suite.yaml', import.meta.url),
 );
 

@@ -181,6 +181,9 @@ describe('a release', { timeout: 60_000 }, () => {
       measures: first.measures,
     });
     expect(JSON.stringify(double.requests.slice(paid))).not.toContain('004417');
+    const carried = async (type) => (await gate.envelopes(type)).filter(({ meta }) => meta.carried).length;
+    expect(await carried('run.asked')).toBeGreaterThan(0);
+    expect(await carried('run.asked')).toBe(await carried('run.answered'));
     expect(await gate.violations()).toEqual([]);
   });
 });

@@ -10,9 +10,6 @@ import { SignedOutFrame } from './signed-out-frame.js';
 import { NewPassword, newPasswordOf } from './new-password.js';
 import { SignInPage, useMethods } from './sign-in-page.js';
 
-/** The secret is the address's fragment, which a browser sends to no server and no proxy. */
-export const invitationLink = (secret: string): string => `${location.origin}/invitation#${secret}`;
-
 /** Another link in the same tab changes only the fragment, which loads no page. */
 export function InvitationPage() {
   const [secret, setSecret] = useState(location.hash.slice(1));

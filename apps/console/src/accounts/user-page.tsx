@@ -10,13 +10,12 @@ import { Checkbox, Reason, type Values } from '../design/form.js';
 import { Loaded } from '../design/loaded.js';
 import { Details, Page, Section } from '../design/page.js';
 import { Notice } from '../design/status.js';
-import { Copyable } from '../design/text.js';
 import { Time } from '../design/time.js';
 import { scopeText, words } from '../design/words.js';
 import { SigningDialog } from '../signing/signing-dialog.js';
 import { AccountStatus, GrantFields, Grants } from './grants.js';
-import { invitationLink } from './invitation-page.js';
 import { Fingerprint, PasskeyTable } from './passkeys.js';
+import { InvitationNotice } from './invitation-notice.js';
 
 export function UserPage() {
   const { id } = useParams<{ id: string }>();
@@ -93,14 +92,7 @@ function User({ account }: { account: AccountView }) {
       }
       actions={actions}
     >
-      {invitation && (
-        <Notice tone="good" title={`Send this link to ${name}`}>
-          <Copyable text={invitationLink(invitation.secret)} />
-          <p>
-            It is shown only now, works once, and lapses on <Time at={invitation.expiresAt} />.
-          </p>
-        </Notice>
-      )}
+      {invitation && <InvitationNotice name={name} invitation={invitation} />}
       {lockedUntil && (
         <Notice tone="bad" title="Locked out after failed attempts">
           <p>

@@ -13,7 +13,7 @@ interface Stored {
 }
 
 /** One form's unsent fields. Text outlasts a change of the record, but a choice must then be made again. */
-export class Draft {
+class Draft {
   readonly #stored: Stored;
 
   constructor(

@@ -4,15 +4,13 @@ import type { FirstStart } from '@palimpsest/review';
 import { useState } from 'react';
 import { Link } from 'wouter';
 import { AccountStatus } from '../accounts/grants.js';
-import { invitationLink } from '../accounts/invitation-page.js';
+import { InvitationNotice } from '../accounts/invitation-notice.js';
 import { useHasRole, useMe } from '../api/me.js';
 import { post, route } from '../api/request.js';
 import { DialogButton, FormButton } from '../design/dialog.js';
 import { CommandButton, Field, Reason, Select, type Values } from '../design/form.js';
 import { Badge, Empty, Notice } from '../design/status.js';
 import { Lines, Table } from '../design/table.js';
-import { Copyable } from '../design/text.js';
-import { Time } from '../design/time.js';
 import { scopeText, words } from '../design/words.js';
 import { SigningDialog } from '../signing/signing-dialog.js';
 import { SETUP } from './first-start.js';
@@ -105,16 +103,7 @@ function AddPeople({ people, isOpen }: { people: AccountView[]; isOpen: boolean 
       />
       {people.map((person) => {
         const link = !hasAccepted(person) && links[person.id];
-        return (
-          link && (
-            <Notice key={link.secret} tone="good" title={`Send this link to ${person.name}`}>
-              <Copyable text={invitationLink(link.secret)} />
-              <p>
-                It is shown only now, works once, and lapses on <Time at={link.expiresAt} />.
-              </p>
-            </Notice>
-          )
-        );
+        return link && <InvitationNotice key={link.secret} name={person.name} invitation={link} />;
       })}
       {isAdmin && (
         <div className="actions">

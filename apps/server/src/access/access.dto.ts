@@ -49,7 +49,7 @@ export class RevocationDto extends AccountChangeDto {
   @Text('By default, every scope in which it is held.', optional) scope?: string;
 }
 
-export class NewGrantDto extends ReasonDto implements GrantInput {
+class NewGrantDto extends ReasonDto implements GrantInput {
   @OneOf(ROLES, 'The role.') role!: Role;
   @Text(SCOPE, optional) scope?: string;
   @Text(CONTRACTS, { ...optional, ...list }) contracts?: string[];

@@ -14,7 +14,7 @@ const STATUS: Record<ActionState, string> = {
   cancelled: 'cancelled',
 };
 
-export const isOpen = (action: KnownAction) => ['intended', 'issued', 'uncertain'].includes(action.state);
+const isOpen = (action: KnownAction) => ['intended', 'issued', 'uncertain'].includes(action.state);
 
 /** The description is left out where the input will do: an app may have written the status into it. */
 function describe({ tool, subject, input, description }: KnownAction): string {

@@ -45,7 +45,9 @@ export async function buildRequest(
   const summary = await candidateMessage(history, candidate);
   const kept = contentOf(await recallMessages(history, tail));
   const messages = [summary, ...kept];
-  const instructions = await readOnce(history, JSON.stringify(['dropped', candidate, tail]), () => droppedInstructions(history, compaction, messages));
+  const instructions = await readOnce(history, JSON.stringify(['dropped', candidate, tail]), () =>
+    droppedInstructions(history, compaction, messages),
+  );
   if (control) return controlRequest({ ...basis, messages, control, instructions });
 
   // The model is probed with the pins and the instructions that it will have after the commit.

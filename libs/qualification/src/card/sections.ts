@@ -13,7 +13,7 @@ export interface Table {
   rows: string[][];
 }
 
-export const words = (code: string): string => code.replaceAll('-', ' ');
+const words = (code: string): string => code.replaceAll('-', ' ');
 export const dollars = (usd: string | null): string =>
   usd === null ? 'unpriced' : `$${usd}`.replace('$-', '-$');
 const shown = (value: Miss['expected']): string => (value === null ? 'unknown' : [value].flat().join(', '));

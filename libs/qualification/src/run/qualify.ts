@@ -119,7 +119,8 @@ async function carryOver(context: RunContext): Promise<void> {
   for await (const page of source.events({})) {
     for (const event of page) {
       const { envelope } = event;
-      if (envelope.type !== 'run.asked' && envelope.type !== 'run.answered' && envelope.type !== 'run.tried') continue;
+      if (envelope.type !== 'run.asked' && envelope.type !== 'run.answered' && envelope.type !== 'run.tried')
+        continue;
       const original = earlier.trials[envelope.meta.trial];
       const trial = original && wanted.get(trialName(original));
       if (trial === undefined) continue;
