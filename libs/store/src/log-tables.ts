@@ -328,7 +328,7 @@ export class LogTables implements LogReader {
   }
 }
 
-export async function* asTexts(pages: AsyncIterable<StoredEvent[]>): AsyncIterable<EventText[]> {
+export async function* asTexts(pages: AsyncIterable<StoredEvent[]>): AsyncIterable<EventText[], void> {
   for await (const page of pages)
     yield page.map(({ envelope, body }) => ({
       envelope: envelope.toString(),
