@@ -48,9 +48,10 @@ const [HEX_VALUES, BASE64_VALUES] = [valuesOf(HEX), valuesOf(BASE64)];
 const [HEX_PAIRS, BASE64_PAIRS] = [pairsOf(HEX), pairsOf(BASE64)];
 
 const CODES = PHRASES.map(([code, text, digits, bytes = 0]) => {
-  const padded = Buffer.from(text.padEnd(Math.ceil(text.length / 4) * 4));
-  const words = Int32Array.from({ length: padded.length / 4 }, (_, n) => padded.readInt32LE(n * 4));
-  return { code, text: Buffer.from(text), length: text.length, words, isHex: digits === 'hex', bytes };
+  const padded = Buffer.from(text.padEnd(Math.ceil(text.length / 8) * 8));
+  // Eight bytes of ASCII are never a NaN, so they can be copied as one number.
+  const eights = Float64Array.from({ length: padded.length / 8 }, (_, n) => padded.readDoubleLE(n * 8));
+  return { code, text: Buffer.from(text), length: text.length, eights, isHex: digits === 'hex', bytes };
 });
 type Code = (typeof CODES)[number];
 const BY_CODE = Array.from({ length: FIRST_PRINTABLE }, (_, n) => CODES.find(({ code }) => code === n));
@@ -130,31 +131,40 @@ export function packEnvelope(json: Buffer): Buffer {
 function expand(stored: Buffer): number {
   const end = stored.length;
   reserve(end + LONGEST_CODE);
+  // Local names are faster than the module's.
+  let [bytes, words] = [out, view];
   let to = 0;
-  for (let at = 0; at < end;) {
+  for (let at = 0; at < end; ) {
     const byte = stored[at++]!;
-    const code = byte < FIRST_PRINTABLE ? BY_CODE[byte] : undefined;
-    if (code === undefined || at + code.bytes > end) {
-      out[to++] = byte === ESCAPE && at < end ? stored[at++]! : byte;
+    if (byte >= FIRST_PRINTABLE) {
+      bytes[to++] = byte;
       continue;
     }
-    reserve(to + end - at + LONGEST_CODE);
-    const { words, bytes } = code;
-    for (let n = 0; n < words.length; n++) view.setInt32(to + 4 * n, words[n]!, true);
-    to += code.length;
-    if (bytes === 0) continue;
-    const last = at + bytes;
+    const code = BY_CODE[byte];
+    if (code === undefined || at + code.bytes > end) {
+      bytes[to++] = byte === ESCAPE && at < end ? stored[at++]! : byte;
+      continue;
+    }
+    if (to + end - at + LONGEST_CODE > bytes.length) {
+      reserve(to + end - at + LONGEST_CODE);
+      [bytes, words] = [out, view];
+    }
+    const { eights, length } = code;
+    for (let n = 0; n < length; n += 8) words.setFloat64(to + n, eights[n >> 3]!, true);
+    to += length;
+    if (code.bytes === 0) continue;
+    const last = at + code.bytes;
     if (code.isHex) {
       for (; at < last; at += 2, to += 4)
-        view.setInt32(to, (HEX_PAIRS[stored[at]!]! << 16) | HEX_PAIRS[stored[at + 1]!]!);
+        words.setInt32(to, (HEX_PAIRS[stored[at]!]! << 16) | HEX_PAIRS[stored[at + 1]!]!);
     } else {
       for (; at < last; at += 3, to += 4) {
         const value = (stored[at]! << 16) | (stored[at + 1]! << 8) | (at + 2 < last ? stored[at + 2]! : 0);
-        view.setInt32(to, (BASE64_PAIRS[value >> 12]! << 16) | BASE64_PAIRS[value & 0xfff]!);
+        words.setInt32(to, (BASE64_PAIRS[value >> 12]! << 16) | BASE64_PAIRS[value & 0xfff]!);
       }
-      out[to - 1] = PADDING;
+      bytes[to - 1] = PADDING;
     }
-    out[to++] = QUOTE;
+    bytes[to++] = QUOTE;
     at = last;
   }
   return to;
