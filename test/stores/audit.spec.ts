@@ -1,4 +1,4 @@
-import { auditLog, checkReceipts, restoreReceipts } from '@palimpsest/ledger';
+import { auditLog, checkReceipts, restoreReceipts, SeenKeys } from '@palimpsest/ledger';
 import { cpSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { appendOf, collect, keyed } from '../support/appends.js';
@@ -264,6 +264,17 @@ describeStores('an edited store on $name', ({ place, copy, unguard, dropTail }) 
     ).reopen();
     await expect(ledger.recall(keyed('k7').idempotency)).rejects.toMatchObject({ code: 'receipt-altered' });
     expect((await checkReceipts(ledger)).findings).toMatchObject([{ code: 'receipt-altered', position: 7 }]);
+  });
+
+  it.each([
+    ['sound', 'SELECT 1', true],
+    ['short of a row', 'DELETE FROM log_receipts WHERE position = 7', false],
+    ['crossed', 'UPDATE log_receipts SET position = 15 - position WHERE position IN (7, 8)', false],
+  ])('tells in one pass whether the table of receipts is %s', async (_, statement, isSound) => {
+    const ledger = await (await edited(run(statement))).reopen();
+    const seen = new SeenKeys();
+    await auditLog(ledger, { onEvent: (envelope) => seen.see(envelope) });
+    expect(await seen.areAllIn(ledger.parts.store.log)).toBe(isSound);
   });
 
   it('finds a deleted receipt and puts it back, or shows the request that it let through twice', async () => {

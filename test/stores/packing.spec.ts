@@ -64,6 +64,14 @@ describeStores('packed rows on $name', ({ place, unguard }) => {
     expect((await auditLog(ledger)).findings).toEqual([]);
   });
 
+  it("gives the position of each stream's last event", async () => {
+    const { ledger } = await ledgerWith('1', '2');
+    const writes = Array.from({ length: 1100 }, (_, n) => appendOf(`s${n}`, ['1', '2']).writes[0]);
+    await ledger.append({ ...appendOf(CHAT), writes });
+    const ends = (await collect(ledger.streamEnds())).sort((a, b) => a - b);
+    expect(ends).toEqual(Array.from({ length: 1102 }, (_, n) => 2 * n));
+  });
+
   it('bounds a page by what its bodies unpack to', async () => {
     const { ledger } = await ledgerWith();
     await ledger.append(appendOf(CHAT, Array(40).fill(`"${'a'.repeat(250_000)}"`)));

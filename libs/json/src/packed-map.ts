@@ -55,6 +55,13 @@ export class PackedMap<Value extends object> {
     return typeof held === 'object' ? this.pack(held.value, key) : held;
   }
 
+  delete(key: string): void {
+    const held = this.#values.get(key);
+    // The lists of generations still hold the entry, which must neither keep its value alive nor be packed.
+    if (typeof held === 'object') Object.assign(held, { value: undefined, generation: Infinity });
+    this.#values.delete(key);
+  }
+
   set(key: string, value: Value): void {
     let held = this.#values.get(key);
     if (typeof held === 'object') held.value = value;

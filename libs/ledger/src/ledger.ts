@@ -145,6 +145,8 @@ export interface Ledger {
    * `readStream` gives. It means nothing to another `Ledger`.
    */
   digestStream(stream: string, range: { from: number; to: number }): Promise<string>;
+  /** Yields the position of each stream's last event, in no order and unchecked. */
+  streamEnds(): AsyncIterable<number[]>;
   /** Measures bodies without reading them, unchecked. `to` is exclusive. With a stream, the range is of revisions. */
   bodySizes(range: { stream?: string; from: number; to: number }): Promise<BodySizes>;
 

@@ -215,6 +215,10 @@ export class StoredLedger implements Ledger {
     return `${this.#instance} ${await this.#log.digestStream(stream, from, to + 1)}`;
   }
 
+  streamEnds() {
+    return this.#log.streamEnds();
+  }
+
   bodySizes(range: Parameters<Ledger['bodySizes']>[0]) {
     return this.#log.bodySizes(range);
   }

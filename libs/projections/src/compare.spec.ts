@@ -1,4 +1,5 @@
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { collect } from '../../../test/support/appends.js';
 import { appendTo, converse, said } from '../../../test/support/conversations.js';
 import { scratchLedger } from '../../../test/support/scratch-ledger.js';
 import { needsSqlite } from '../../../test/support/skips.js';
@@ -42,11 +43,39 @@ test.each([
   expect(await compareProjections(ledger)).toMatchObject([{ table: 'conversations', difference }]);
 });
 
-test('reads the log once for sound tables', async () => {
+describe("once a stream's own rows have been let go", () => {
+  const passesOf = (reads) => reads.mock.calls.filter(([{ from }]) => from === 0).length;
+
+  test.each([
+    ['conversations', 'UPDATE conversations SET messages = 7', 'changed'],
+    ['conversations', 'DELETE FROM conversations', 'missing'],
+    ['timeline', "UPDATE timeline SET turns = 7 WHERE id NOT LIKE '%/%'", 'changed'],
+    ['overview_notes', "INSERT INTO overview_notes VALUES ('more', 's', NULL, '')", 'added'],
+  ])('names a row of %s after %s', async (table, statement, difference) => {
+    const { ledger } = await projected();
+    await ledger.sql.run(statement);
+    expect(await compareProjections(ledger, 0)).toMatchObject([{ table, difference }]);
+  });
+
+  test('finds nothing if the stream goes on meanwhile, at the cost of a second pass', async () => {
+    const { ledger, stream, projections } = await projected();
+    const ends = await collect(ledger.streamEnds());
+    vi.spyOn(ledger, 'streamEnds').mockImplementation(async function* () {
+      yield ends;
+      await appendTo(ledger, stream, [said('more')]);
+    });
+    await projections.catchUp();
+    const reads = vi.spyOn(ledger, 'read');
+    expect(await compareProjections(ledger, 0)).toEqual([]);
+    expect(passesOf(reads)).toBe(2);
+  });
+
+  test('reads the log once for sound tables', async () => {
   const { ledger } = await projected();
   const reads = vi.spyOn(ledger, 'read');
-  expect(await compareProjections(ledger)).toEqual([]);
-  expect(reads.mock.calls.filter(([{ from }]) => from === 0)).toHaveLength(1);
+  expect(await compareProjections(ledger, 0)).toEqual([]);
+  expect(passesOf(reads)).toBe(1);
+});
 });
 
 test.each(['catchUp', 'rebuild'])(

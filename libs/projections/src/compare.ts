@@ -2,9 +2,12 @@ import { checkSchema, queryBuilder } from '@palimpsest/database';
 import { type Ledger, type Queries, SqliteConnection } from '@palimpsest/ledger';
 import { TABLES } from './all.js';
 import { type AnyTables, type Row, type Table, valuesOf } from './projection.js';
-import { Rebuild, RowSums } from './rebuild.js';
+import { Rebuild, RowSums, StreamResumed } from './rebuild.js';
 import { pagesById, pagesInFile } from './stored-rows.js';
 import { readCursor } from './stored-tables.js';
+
+/** A stream that was written to this lately may well go on during the comparison. */
+const RECENT_EVENTS = 20_000;
 
 export interface ProjectionDifference {
   table: string;
@@ -19,15 +22,30 @@ const AGAIN = Symbol('again');
  * Compares the stored tables, as far as they have come, with a rebuild, and returns the first difference in each.
  * The comparison holds no lock or snapshot: when another process advances the tables, the rebuild follows.
  */
-export async function compareProjections(ledger: Ledger): Promise<ProjectionDifference[]> {
-  for (let sums: RowSums | undefined = new RowSums(); ; sums = undefined) {
-    const rebuild = new Rebuild(ledger, sums);
-    const differences = await compareTables(ledger, rebuild);
-    if (differences === AGAIN) continue;
-    // Applying the rest of the log reveals any event that would stop the projections.
-    await rebuild.reach(await ledger.size());
-    return differences;
+export async function compareProjections(ledger: Ledger, recent = RECENT_EVENTS): Promise<ProjectionDifference[]> {
+  let rebuild = new Rebuild(ledger, new RowSums(), await endsBefore(ledger, (await ledger.size()) - recent));
+  for (;;) {
+    try {
+      const differences = await compareTables(ledger, rebuild);
+      if (differences !== AGAIN) {
+        // Applying the rest of the log reveals any event that would stop the projections.
+        await rebuild.reach(await ledger.size());
+        return differences;
+      }
+      rebuild = new Rebuild(ledger);
+    } catch (error) {
+      if (!(error instanceof StreamResumed)) throw error;
+      rebuild = new Rebuild(ledger, new RowSums());
+    }
   }
+}
+
+/** These are only a hint: if one is wrong, the rebuild finds that the stream goes on. */
+async function endsBefore(ledger: Ledger, position: number): Promise<Set<number> | undefined> {
+  if (position <= 0) return undefined;
+  const ends = new Set<number>();
+  for await (const page of ledger.streamEnds()) for (const end of page) if (end < position) ends.add(end);
+  return ends;
 }
 
 async function compareTables(ledger: Ledger, rebuild: Rebuild) {
@@ -74,7 +92,7 @@ async function compareTable(
     known = expected.size;
     for (const [at, id] of found.ids.entries()) {
       const [text, rebuilt] = [found.texts[at]!, expected.textOf(id)];
-      if (!rebuilt && sums && typeof id === 'string' && table.isFinal?.(id)) sums.add(table, id, text, -1);
+      if (!rebuilt && sums && typeof id === 'string' && (table.ownerOf ?? table.isFinal?.(id))) sums.add(table, id, text, -1);
       else if (!unmet.delete(id) && !madeSince.delete(id)) return { id, difference: 'added' };
       else if (rebuilt !== text) return { id, difference: 'changed' };
     }

@@ -49,6 +49,7 @@ const conversationsTable: Table<ConversationRow> = {
     updated_at: 'TEXT',
   },
   indexes: ['position', 'scope, position', 'parent'],
+  ownerOf: ({ id }) => id,
 };
 
 export const conversations: Projection = {

@@ -15,6 +15,12 @@ export interface Table<R extends Row> {
   indexes: string[];
   /** Returns whether a row is written once and never read back. The verifier need not keep such a row. */
   isFinal?: (id: string) => boolean;
+  /**
+   * Returns the stream whose events alone read and write a row, if there is one. The verifier need not keep such a row
+   * after that stream's last event. An event that looks for the row must find it by an id whose first part, up to any
+   * slash, is the stream, or else write it if it is missing.
+   */
+  ownerOf?(row: R): string | undefined;
 }
 
 /** Returns a row's id, followed by its other columns in the table's order. */

@@ -1,5 +1,6 @@
 import { PackedMap } from '@palimpsest/json';
 import type { Ledger } from '@palimpsest/ledger';
+import { Problem } from '@palimpsest/problem';
 import { hash, randomBytes } from 'node:crypto';
 import { applyEvents, projectedEvents } from './apply.js';
 import { type Row, type Rows, type Table, valuesOf } from './projection.js';
@@ -33,9 +34,21 @@ export class RowSums {
   }
 }
 
-/** The tables rebuilt in memory. Most rows are final, and with `sums` those are added to a digest and not kept. */
+/** Thrown if a row is wanted after its stream was taken to have ended. */
+export class StreamResumed extends Problem {
+  constructor() {
+    super('conflict', 'revision-conflict', 'A stream went on while the projections were compared.');
+  }
+}
+
+/**
+ * The tables rebuilt in memory. Most rows are final, and with `sums` those are added to a digest and not kept. So are
+ * a stream's own rows, once its event at one of the positions in `ends` has been applied.
+ */
 export class Rebuild implements Rows {
   readonly #tables = new Map<Table<Row>, PackedMap<Row>>();
+  readonly #owned = new Map<string, [Table<Row>, string][]>();
+  readonly #ended = new Set<string>();
   position = 0;
   /** The table that is being compared. Its new rows are all kept, since the comparison may have passed their ids. */
   compared: Table<Row> | undefined;
@@ -43,6 +56,7 @@ export class Rebuild implements Rows {
   constructor(
     private readonly ledger: Ledger,
     readonly sums?: RowSums,
+    private readonly ends?: ReadonlySet<number>,
   ) {}
 
   of(table: Table<Row>): PackedMap<Row> {
@@ -57,20 +71,40 @@ export class Rebuild implements Rows {
   }
 
   get<R extends Row>(table: Table<R>, id: string): Promise<R | undefined> {
-    return Promise.resolve(this.of(table).get(id) as R | undefined);
+    const row = this.of(table).get(id) as R | undefined;
+    if (!row && table.ownerOf && this.#ended.has(id.split('/', 1)[0]!)) throw new StreamResumed();
+    return Promise.resolve(row);
   }
 
   put<R extends Row>(table: Table<R>, row: R): void {
     if (this.sums && table !== this.compared && table.isFinal?.(row.id))
-      this.sums.add(table, row.id, textOf(table, row), 1);
-    else this.of(table).set(row.id, row);
+      return this.sums.add(table, row.id, textOf(table, row), 1);
+    const rows = this.of(table);
+    const { size } = rows;
+    rows.set(row.id, row);
+    const owner = this.ends && rows.size > size ? table.ownerOf?.(row) : undefined;
+    if (owner === undefined) return;
+    if (this.#ended.has(owner)) throw new StreamResumed();
+    if (!this.#owned.get(owner)?.push([table, row.id])) this.#owned.set(owner, [[table, row.id]]);
   }
 
   async reach(position: number): Promise<void> {
     if (position <= this.position) return;
     // Nothing is written, so each page is applied as it comes.
-    for await (const events of projectedEvents(this.ledger, this.position, position, 1))
+    for await (const events of projectedEvents(this.ledger, this.position, position, 1)) {
       await applyEvents(events, this);
+      if (this.compared) continue;
+      for (const { envelope } of events) if (this.ends?.has(envelope.position)) this.#release(envelope.stream);
+    }
     this.position = position;
+  }
+
+  #release(stream: string): void {
+    for (const [table, id] of this.#owned.get(stream) ?? []) {
+      const rows = this.of(table);
+      this.sums!.add(table, id, rows.textOf(id)!, 1);
+      rows.delete(id);
+    }
+    if (this.#owned.delete(stream)) this.#ended.add(stream);
   }
 }

@@ -26,6 +26,7 @@ const subjectStreamsTable: Table<SubjectStreamRow> = {
   name: 'subject_streams',
   columns: { subject: 'TEXT', stream: 'TEXT', position: 'BIGINT' },
   indexes: ['subject', 'stream'],
+  ownerOf: ({ stream }) => stream,
 };
 
 export const subjects: Projection = {

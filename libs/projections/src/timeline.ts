@@ -15,6 +15,7 @@ const timelineTable: Table<TimelineRow> = {
   columns: { stream: 'TEXT', revision: 'BIGINT', turns: 'BIGINT' },
   indexes: ['stream, revision'],
   isFinal: (id) => id.includes('/'),
+  ownerOf: ({ stream }) => stream,
 };
 
 /** The timeline leaves out these event types, which are frequent and say little. */

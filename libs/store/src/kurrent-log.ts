@@ -80,6 +80,7 @@ export function kurrentLog(tables: LogReader, stream: KurrentStream): LogReader 
     tail: (from) => tables.tail(from),
     countPastHead: async () => (await tables.countPastHead()) + (await strays()).length,
     bodyTexts: (positions) => tables.bodyTexts(positions),
+    streamEnds: () => tables.streamEnds(),
     bodySizes: (range) => tables.bodySizes(range),
     indexNodes: (paths) => tables.indexNodes(paths),
     nodes: (level, from, to) => tables.nodes(level, from, to),

@@ -212,6 +212,17 @@ export class LogTables implements LogReader {
     return hash.digest('base64');
   }
 
+  async *streamEnds(): AsyncIterable<number[]> {
+    const page = `SELECT max(stream), string_agg(CAST(last AS TEXT), ',') FROM (SELECT stream, max(position) AS last
+      FROM log_events WHERE stream > ? GROUP BY stream ORDER BY stream LIMIT 1024) AS page`;
+    for (let after = ''; ; await yieldToAppends()) {
+      const [row] = await this.#rows<[unknown, string]>(page, [after]);
+      if (typeof row?.[0] !== 'string' || row[0] === after) return;
+      yield row[1].split(',').map(Number);
+      after = row[0];
+    }
+  }
+
   async bodySizes({ stream, from, to }: Parameters<LogReader['bodySizes']>[0]): Promise<BodySizes> {
     const { sizes } = this.#queries;
     type Sizes = [total: number | null, largest: number | null, layouts: Buffer | null];

@@ -114,6 +114,8 @@ export interface LogReader {
   streamEvents(stream: string, range: StoreRange): AsyncIterable<StoredEvent[]>;
   /** Returns a digest of all that `streamEvents` would make these revisions from, at a fraction of its cost. */
   digestStream(stream: string, from: number, to: number): Promise<string>;
+  /** Yields the position of each stream's last event, in no order. */
+  streamEnds(): AsyncIterable<number[]>;
   bodySizes(range: { stream?: string; from: number; to: number }): Promise<BodySizes>;
   /** Returns those rows of the stream index that exist, all as of one instant. */
   indexNodes(paths: readonly string[]): Promise<Map<string, string>>;

@@ -113,6 +113,7 @@ export const marksTable: Table<MarkRow> = {
   indexes: ['measure, id', 'stream'],
   // Only the marks of calls and gaps change after they are written.
   isFinal: (id) => !/(?:Usd|[cC]alls|gaps)$/.test(id),
+  ownerOf: ({ stream }) => stream,
 };
 
 export const waitsTable: Table<WaitRow> = {
@@ -133,6 +134,7 @@ export const notesTable: Table<NoteRow> = {
   name: 'overview_notes',
   columns: { stream: 'TEXT', owner: 'TEXT', note: 'TEXT' },
   indexes: ['stream', 'owner'],
+  ownerOf: ({ id, stream }) => (id.startsWith(stream) ? stream : undefined),
 };
 
 /** A conversation's note changes with most events, so it becomes text only when it is stored. */
