@@ -71,11 +71,11 @@ describe("once a stream's own rows have been let go", () => {
   });
 
   test('reads the log once for sound tables', async () => {
-  const { ledger } = await projected();
-  const reads = vi.spyOn(ledger, 'read');
-  expect(await compareProjections(ledger, 0)).toEqual([]);
-  expect(passesOf(reads)).toBe(1);
-});
+    const { ledger } = await projected();
+    const reads = vi.spyOn(ledger, 'read');
+    expect(await compareProjections(ledger, 0)).toEqual([]);
+    expect(passesOf(reads)).toBe(1);
+  });
 });
 
 test.each(['catchUp', 'rebuild'])(

@@ -22,7 +22,10 @@ const AGAIN = Symbol('again');
  * Compares the stored tables, as far as they have come, with a rebuild, and returns the first difference in each.
  * The comparison holds no lock or snapshot: when another process advances the tables, the rebuild follows.
  */
-export async function compareProjections(ledger: Ledger, recent = RECENT_EVENTS): Promise<ProjectionDifference[]> {
+export async function compareProjections(
+  ledger: Ledger,
+  recent = RECENT_EVENTS,
+): Promise<ProjectionDifference[]> {
   let rebuild = new Rebuild(ledger, new RowSums(), await endsBefore(ledger, (await ledger.size()) - recent));
   for (;;) {
     try {
@@ -92,7 +95,8 @@ async function compareTable(
     known = expected.size;
     for (const [at, id] of found.ids.entries()) {
       const [text, rebuilt] = [found.texts[at]!, expected.textOf(id)];
-      if (!rebuilt && sums && typeof id === 'string' && (table.ownerOf ?? table.isFinal?.(id))) sums.add(table, id, text, -1);
+      if (!rebuilt && sums && typeof id === 'string' && (table.ownerOf ?? table.isFinal?.(id)))
+        sums.add(table, id, text, -1);
       else if (!unmet.delete(id) && !madeSince.delete(id)) return { id, difference: 'added' };
       else if (rebuilt !== text) return { id, difference: 'changed' };
     }

@@ -94,7 +94,8 @@ export class Rebuild implements Rows {
     for await (const events of projectedEvents(this.ledger, this.position, position, 1)) {
       await applyEvents(events, this);
       if (this.compared) continue;
-      for (const { envelope } of events) if (this.ends?.has(envelope.position)) this.#release(envelope.stream);
+      for (const { envelope } of events)
+        if (this.ends?.has(envelope.position)) this.#release(envelope.stream);
     }
     this.position = position;
   }

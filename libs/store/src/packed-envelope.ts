@@ -134,7 +134,7 @@ function expand(stored: Buffer): number {
   // Local names are faster than the module's.
   let [bytes, words] = [out, view];
   let to = 0;
-  for (let at = 0; at < end; ) {
+  for (let at = 0; at < end;) {
     const byte = stored[at++]!;
     if (byte >= FIRST_PRINTABLE) {
       bytes[to++] = byte;

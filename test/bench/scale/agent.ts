@@ -52,7 +52,8 @@ export async function enrolAgent(workspace: Workspace): Promise<string> {
 export async function agentOn(workspace: Workspace, token: string) {
   const caller = await authenticate(workspace, token);
   const app = () => ({ ...caller, idempotency: { owner: caller.actor, key: randomUUID(), content: '' } });
-  const say = (id: string, ...messages) => appendMessages(workspace, { ...app(), presumed: true }, id, { messages });
+  const say = (id: string, ...messages) =>
+    appendMessages(workspace, { ...app(), presumed: true }, id, { messages });
 
   async function act(id: string) {
     const [key, authorization] = [randomUUID(), { by: 'policy' } as const];
