@@ -5,9 +5,12 @@ import { PacketDamage } from './findings.js';
 import { BODIES } from './layout.js';
 import { MAX_BODY_LINE_BYTES } from './limits.js';
 
-/** Returns a line of bodies.jsonl. A body may hold line feeds, so it is written as a JSON string. */
+/**
+ * Returns a line of bodies.jsonl. A body may hold line feeds, so it is written as a JSON string.
+ * The line has a character for each byte of its UTF-8: JSON escapes only ASCII, so the body need not be decoded.
+ */
 export const bodyLine = (position: number, salt: Buffer, body: Buffer): string =>
-  `{"position":${position},"salt":"${salt.toString('hex')}","body":${JSON.stringify(body.toString())}}\n`;
+  `{"position":${position},"salt":"${salt.toString('hex')}","body":${JSON.stringify(body.toString('latin1'))}}\n`;
 
 export interface PacketBody {
   position: number;

@@ -8,7 +8,7 @@ import {
 } from '@palimpsest/domain';
 import type { LedgerEvent } from '@palimpsest/ledger';
 import { stringify } from 'csv-stringify/sync';
-import { type Contents, isErased } from './contents.js';
+import { isErased, type PinnedStream } from './contents.js';
 
 const COLUMNS = [
   'position',
@@ -40,18 +40,22 @@ const NAMING = new Set([
   'contract.proposed',
 ]);
 
+/** Excel reads a file as UTF-8 only if it has a byte order mark. */
+export const tableHeader = (): string => `\ufeff${csvRows([COLUMNS])}`;
+
 /** Writes the trail as CSV, with a row for each event. Names appear where the bodies that hold them are present. */
-export async function* eventsCsv(
-  events: AsyncIterable<LedgerEvent[]>,
-  { streams }: Contents,
-): AsyncGenerator<string> {
-  const pins = new Map(streams.map((pin) => [pin.stream, pin]));
-  const names = new Map<string, string>();
-  const nameOf = (stream: string) => names.get(stream) ?? stream;
-  // Excel reads a file as UTF-8 only if it has a byte order mark.
-  yield `\ufeff${csvRows([COLUMNS])}`;
-  for await (const page of events) {
-    const rows = page.map(({ envelope, body }) => {
+export class EventTable {
+  readonly #pins: Map<string, PinnedStream>;
+  readonly #names = new Map<string, string>();
+
+  constructor(streams: readonly PinnedStream[]) {
+    this.#pins = new Map(streams.map((pin) => [pin.stream, pin]));
+  }
+
+  rows(events: readonly LedgerEvent[]): string {
+    const [pins, names] = [this.#pins, this.#names];
+    const nameOf = (stream: string) => names.get(stream) ?? stream;
+    const rows = events.map(({ envelope, body }) => {
       const name = body !== null && NAMING.has(envelope.type) ? nameIn(body) : undefined;
       if (name) names.set(envelope.stream, name);
       const absence = isErased(pins.get(envelope.stream), envelope.revision) ? 'erased' : 'withheld';
@@ -78,7 +82,7 @@ export async function* eventsCsv(
         signature && whoseSignature(signature),
       ];
     });
-    yield csvRows(rows);
+    return csvRows(rows);
   }
 }
 

@@ -1,8 +1,7 @@
 export { extendRuns, formatContents, isLeftOut, type PinnedStream } from './contents.js';
 export { csvRows } from './events-csv.js';
 export { Findings } from './findings.js';
-export { PACKET_FORMAT } from './layout.js';
-export { PAYLOAD_FILES } from './payload.js';
+export { PACKET_FORMAT, PAYLOAD_FILES } from './layout.js';
 export { type ReadPacket, readPacket, readVerified } from './read-packet.js';
 export { casesAskedFor, reliedOn } from './reliance.js';
 export { ResultsTally } from './results/results-tally.js';
@@ -26,7 +25,6 @@ export {
   SignatureChecker,
   signatureLimits,
 } from './signatures.js';
-export type { PacketSource } from './source.js';
 export {
   type ProvenTimestamp,
   timeLimits,
@@ -49,4 +47,5 @@ export {
   type Witnessed,
   type WitnessTrust,
 } from './verify/check-witnesses.js';
-export { writePacket } from './write-packet.js';
+export { PacketWriter } from './write/packet-writer.js';
+export type { PacketEvent, PacketSource } from './write/source.js';

@@ -24,4 +24,11 @@ export const GRAPHS = [
   { path: 'data/provenance.json', format: 'json' },
 ] as const;
 
+/** The files under `data/`. A file that is added here is listed in contents.json, the manifest and the signature. */
+export const PAYLOAD_FILES: readonly string[] = [
+  ...[CONTENTS, CHECKPOINT, EVENTS, BODIES, PROOFS, TIMESTAMPS, RESULTS, REPORT_PDF, REPORT_HTML, TABLE],
+  ...GRAPHS.map(({ path }) => path),
+  COSIGNATURES,
+];
+
 export const graphOptions = ({ origin, note }: SignedCheckpoint) => ({ origin, checkpoint: note });

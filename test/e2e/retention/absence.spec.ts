@@ -99,9 +99,8 @@ test('an export that an erasure overtakes says so, and one that meets a lost bod
     message: expect.stringMatching(/erased meanwhile\. Export again/),
   });
   expect((await packetOf(gate.workspace, { conversations: [erased] })).erased).toBeGreaterThan(0);
-  await expect(
-    overtaken(damaged, () => gate.ledger.parts.store.eraseBodies([position])),
-  ).rejects.toMatchObject({
+  await gate.ledger.parts.store.eraseBodies([position]);
+  await expect(packetOf(gate.workspace, { conversations: [damaged] })).rejects.toMatchObject({
     code: 'body-missing',
   });
 });

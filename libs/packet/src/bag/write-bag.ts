@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Writable } from 'node:stream';
-import { writeZip, type NewFile } from '../archive/write-zip.js';
+import { writeZip, type ZipEntry } from '../archive/write-zip.js';
+import type { ZipFile, ZipFiles } from '../archive/zip-files.js';
 import { BAG_INFO, DECLARATION, MANIFEST, PAYLOAD, TAG_MANIFEST } from './bag.js';
 import { formatManifest, type Manifest } from './manifest.js';
 
@@ -10,57 +10,49 @@ export interface NewBag {
   date: Date;
   /** The fields of bag-info.txt. Each value must be a single line. */
   info: Record<string, string>;
-  /** The files that go under `data/`. */
-  payload: readonly NewFile[];
-  tags: readonly NewFile[];
+  /** The text of other tag files, by their paths. */
+  tags: Record<string, string>;
+  /** The files that go under `data/`, each written to its end. */
+  payload: ReadonlyMap<string, ZipFile>;
   /** The last file, made from the digests of all the others. No manifest can list it. */
   signature: { path: string; sign(digests: Manifest): Promise<string> };
 }
 
-/** Streams a zip of one BagIt 1.0 bag. Each file is hashed as it passes, so none is held whole. */
-export function writeBag(bag: NewBag, output: Writable): Promise<void> {
+/** Writes a zip of one BagIt 1.0 bag, and ends `output`. Nothing is written until the bag is signed. */
+export async function writeBag(bag: NewBag, files: ZipFiles, output: Writable): Promise<void> {
   const digests: Manifest = new Map();
-  let payloadBytes = 0;
-
-  const hashed = (file: NewFile): NewFile => ({
-    path: file.path,
-    async *content() {
-      const hash = createHash('sha256');
-      for await (const chunk of file.content()) {
-        const bytes = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
-        if (file.path.startsWith(PAYLOAD)) payloadBytes += bytes.length;
-        hash.update(bytes);
-        yield bytes;
-      }
-      digests.set(file.path, hash.digest('hex'));
-    },
-  });
+  const entries: ZipEntry[] = [];
+  async function add(path: string, file: ZipFile): Promise<number> {
+    const { digest, ...entry } = await file.end();
+    digests.set(path, digest);
+    entries.push({ ...entry, path: `${bag.name}/${path}` });
+    return entry.size;
+  }
+  function addText(path: string, text: string): Promise<number> {
+    const file = files.open();
+    file.write(text);
+    return add(path, file);
+  }
   const manifestOf = (payload: boolean) =>
     formatManifest(new Map([...digests].filter(([path]) => path.startsWith(PAYLOAD) === payload)));
-  const info = () =>
-    Object.entries({
-      ...bag.info,
-      'Bagging-Date': bag.date.toISOString().slice(0, 10),
-      'Payload-Oxum': `${payloadBytes}.${bag.payload.length}`,
-    }).map(([label, value]) => `${label}: ${value}\n`);
 
-  const listed: NewFile[] = [
-    { path: DECLARATION, content: () => ['BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n'] },
-    ...bag.tags,
-    ...bag.payload,
-    { path: BAG_INFO, content: info },
-    { path: MANIFEST, content: () => [manifestOf(true)] },
-    { path: TAG_MANIFEST, content: () => [manifestOf(false)] },
-  ];
-  const signature: NewFile = {
-    path: bag.signature.path,
-    async *content() {
-      yield await bag.signature.sign(digests);
-    },
+  await addText(DECLARATION, 'BagIt-Version: 1.0\nTag-File-Character-Encoding: UTF-8\n');
+  for (const [path, text] of Object.entries(bag.tags)) await addText(path, text);
+  let payloadBytes = 0;
+  for (const [path, file] of bag.payload) payloadBytes += await add(path, file);
+  const info = {
+    ...bag.info,
+    'Bagging-Date': bag.date.toISOString().slice(0, 10),
+    'Payload-Oxum': `${payloadBytes}.${bag.payload.size}`,
   };
-  const files = [...listed.map(hashed), signature].map((file) => ({
-    ...file,
-    path: `${bag.name}/${file.path}`,
-  }));
-  return writeZip(files, bag.date, output);
+  await addText(
+    BAG_INFO,
+    Object.entries(info)
+      .map(([label, value]) => `${label}: ${value}\n`)
+      .join(''),
+  );
+  await addText(MANIFEST, manifestOf(true));
+  await addText(TAG_MANIFEST, manifestOf(false));
+  await addText(bag.signature.path, await bag.signature.sign(digests));
+  await writeZip(entries, bag.date, output);
 }

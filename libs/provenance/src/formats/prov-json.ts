@@ -1,30 +1,40 @@
-import type { Range } from '../vocabulary.js';
+import type { Prefixes, Range } from '../vocabulary.js';
 import { DATATYPES, quote, type Value } from './attributes.js';
 import { ARGUMENTS, type ProvRecord, type RecordKind, recordsOf } from './records.js';
 import { type Graph, list } from './syntax.js';
 
 const HELD_BYTES = 48 * 1024 * 1024;
 
-function literal(range: Range, value: Value): string {
-  if (range === 'string') return quote(value);
-  if (range === 'boolean') return String(value);
-  return `{"$":${quote(value)},"type":"${range === 'node' ? 'prov:QUALIFIED_NAME' : DATATYPES[range]}"}`;
-}
+const typed = (type: string) => {
+  const ending = `,"type":"${type}"}`;
+  return (value: Value) => `{"$":${quote(value)}${ending}`;
+};
+
+const LITERALS: Record<Range, (value: Value) => string> = {
+  string: quote,
+  boolean: String,
+  node: typed('prov:QUALIFIED_NAME'),
+  integer: typed(DATATYPES.integer),
+  time: typed(DATATYPES.time),
+};
 
 function members({ kind, arguments: given, attributes }: ProvRecord): string {
-  const parts: string[] = [];
+  let text = '';
   ARGUMENTS[kind].forEach((name, index) => {
-    if (given[index]) parts.push(`"prov:${name}":${quote(given[index])}`);
+    if (given[index]) text += `${text && ','}"prov:${name}":${quote(given[index])}`;
   });
   for (const [property, range, values] of attributes) {
-    const text = list(values, (value) => literal(range, value), ',');
-    parts.push(`"${property}":${values.length > 1 ? `[${text}]` : text}`);
+    const listed = list(values, LITERALS[range], ',');
+    text += `${text && ','}"${property}":${values.length > 1 ? `[${listed}]` : listed}`;
   }
-  return parts.join(',');
+  return text;
 }
 
+export const jsonHeader = ({ pal, id }: Prefixes): string => `{"prefix":${JSON.stringify({ pal, id })}`;
+export const jsonFooter = '\n}\n';
+
 /** The records of one kind. */
-class Section {
+export class Section {
   held: Buffer[] = [];
   bytes = 0;
   #text = '';
@@ -51,7 +61,11 @@ class Section {
 
   *rest(): Iterable<string> {
     for (const bytes of this.held) if (bytes.length > 0) yield bytes.toString();
-    if (this.#count > 0) yield '\n}';
+    if (this.closing) yield this.closing;
+  }
+
+  get closing(): string {
+    return this.#count > 0 ? '\n}' : '';
   }
 }
 
@@ -63,7 +77,7 @@ export async function* writeProvJson(
   { nodes, prefixes }: Graph,
   heldBytes = HELD_BYTES,
 ): AsyncIterable<string> {
-  yield `{"prefix":${JSON.stringify({ pal: prefixes.pal, id: prefixes.id })}`;
+  yield jsonHeader(prefixes);
   const waiting = Object.keys(ARGUMENTS) as RecordKind[];
   for (let kind = waiting.shift(); kind; kind = waiting.shift()) {
     const streamed = new Section(kind);
@@ -78,5 +92,5 @@ export async function* writeProvJson(
     for (const section of [streamed, ...held]) yield* section.rest();
     waiting.splice(0, held.length);
   }
-  yield '\n}\n';
+  yield jsonFooter;
 }

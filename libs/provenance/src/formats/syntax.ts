@@ -20,25 +20,40 @@ export interface RdfSyntax {
   footer: string;
 }
 
-export async function* writeRdf({ nodes, shorthand }: Graph, syntax: RdfSyntax): AsyncIterable<string> {
-  let text = syntax.header;
-  let firstSubject = true;
-  let firstProperty = true;
-  const sink: StatementSink = {
-    subject(id) {
-      text += syntax.subject(id, firstSubject);
-      firstSubject = false;
-      firstProperty = true;
-    },
-    property(property, range, values) {
-      text += syntax.property(property, range, values, firstProperty);
-      firstProperty = false;
-    },
+/** Gathers statements as the text of one syntax. */
+export class RdfText implements StatementSink {
+  #text: string;
+  #firstSubject = true;
+  #firstProperty = true;
+
+  constructor(readonly syntax: RdfSyntax) {
+    this.#text = syntax.header;
+  }
+
+  subject(id: string): void {
+    this.#text += this.syntax.subject(id, this.#firstSubject);
+    this.#firstSubject = false;
+    this.#firstProperty = true;
+  }
+
+  property = (property: string, range: Range, values: readonly Value[]): void => {
+    this.#text += this.syntax.property(property, range, values, this.#firstProperty);
+    this.#firstProperty = false;
   };
+
+  /** Returns the text since the last call. */
+  take(): string {
+    const text = this.#text;
+    this.#text = '';
+    return text;
+  }
+}
+
+export async function* writeRdf({ nodes, shorthand }: Graph, syntax: RdfSyntax): AsyncIterable<string> {
+  const text = new RdfText(syntax);
   for await (const batch of nodes()) {
-    for (const node of batch) state(node, shorthand, sink);
-    yield text;
-    text = '';
+    for (const node of batch) state(node, shorthand, text);
+    yield text.take();
   }
   yield syntax.footer;
 }

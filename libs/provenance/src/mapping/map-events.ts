@@ -62,34 +62,61 @@ function mapEvent(event: LedgerEvent, streams: Streams, output: ProvNode[]): voi
   }
 }
 
-/** Yields the PROV graph of the events in batches. Every format is written from these nodes. */
-export async function* mapEvents(source: EventSource, options: GraphOptions): AsyncIterable<ProvNode[]> {
-  const streams = new Streams();
-  let output: ProvNode[] = [];
-  let firstPosition: number | undefined;
-  let lastPosition: number | undefined;
-  let eventCount = 0;
-  for await (const page of source()) {
-    for (const event of page) {
-      mapEvent(event, streams, output);
-      lastPosition = event.envelope.position;
-      firstPosition ??= lastPosition;
-      eventCount++;
-      if (output.length < NODES_PER_BATCH) continue;
-      yield output;
-      output = [];
-    }
+/** Maps events to the nodes of their PROV graph. Every format is written from these nodes. */
+export class EventMapper {
+  readonly #streams = new Streams();
+  #output: ProvNode[] = [];
+  #firstPosition: number | undefined;
+  #lastPosition: number | undefined;
+  #eventCount = 0;
+
+  add(event: LedgerEvent): void {
+    mapEvent(event, this.#streams, this.#output);
+    this.#lastPosition = event.envelope.position;
+    this.#firstPosition ??= this.#lastPosition;
+    this.#eventCount++;
   }
 
-  const position = lastPosition ?? 0;
-  const description = new ProvNode(`id:export-${firstPosition ?? 0}-${position}-${eventCount}`, 'Export', {
-    position,
-    origin: options.origin,
-    mappingVersion: options.mapping ?? MAPPING_VERSION,
-    firstPosition,
-    lastPosition,
-    eventCount,
-    checkpoint: options.checkpoint,
-  }).attributedTo(streams.actor(SYSTEM, position));
-  yield [...output, ...streams.remaining(), description];
+  get isFull(): boolean {
+    return this.#output.length >= NODES_PER_BATCH;
+  }
+
+  /** Returns the nodes since the last call. */
+  take(): ProvNode[] {
+    const nodes = this.#output;
+    this.#output = [];
+    return nodes;
+  }
+
+  /** Returns the last nodes, which end with the graph's description of itself. */
+  end(options: GraphOptions): ProvNode[] {
+    const [firstPosition, lastPosition, eventCount] = [
+      this.#firstPosition,
+      this.#lastPosition,
+      this.#eventCount,
+    ];
+    const position = lastPosition ?? 0;
+    const description = new ProvNode(`id:export-${firstPosition ?? 0}-${position}-${eventCount}`, 'Export', {
+      position,
+      origin: options.origin,
+      mappingVersion: options.mapping ?? MAPPING_VERSION,
+      firstPosition,
+      lastPosition,
+      eventCount,
+      checkpoint: options.checkpoint,
+    }).attributedTo(this.#streams.actor(SYSTEM, position));
+    return [...this.take(), ...this.#streams.remaining(), description];
+  }
+}
+
+/** Yields the PROV graph of the events in batches. */
+export async function* mapEvents(source: EventSource, options: GraphOptions): AsyncIterable<ProvNode[]> {
+  const mapper = new EventMapper();
+  for await (const page of source()) {
+    for (const event of page) {
+      mapper.add(event);
+      if (mapper.isFull) yield mapper.take();
+    }
+  }
+  yield mapper.end(options);
 }

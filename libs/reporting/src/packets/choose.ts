@@ -141,11 +141,16 @@ async function streamsNamed(workspace: Workspace, caller: Caller, id: string): P
   return [...streams];
 }
 
+const FIRST_EVENTS = 4;
+
 /** Whether, for each test, some event of the stream passes it. */
 async function eachIsMet(ledger: Ledger, stream: string, tests: ((envelope: Envelope) => boolean)[]) {
-  for await (const events of ledger.readStream(stream, { bodies: false })) {
-    tests = tests.filter((test) => !events.some(({ envelope }) => test(envelope)));
-    if (!tests.length) return true;
+  // The first few events usually settle it, and cost much less than a page.
+  for (const range of [{ to: FIRST_EVENTS - 1 }, { from: FIRST_EVENTS }]) {
+    for await (const events of ledger.readStream(stream, { ...range, bodies: false })) {
+      tests = tests.filter((test) => !events.some(({ envelope }) => test(envelope)));
+      if (!tests.length) return true;
+    }
   }
   return false;
 }

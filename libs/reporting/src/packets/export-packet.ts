@@ -4,9 +4,9 @@ import {
   formatContents,
   PACKET_FORMAT,
   type PacketSource,
+  PacketWriter,
   PAYLOAD_FILES,
   type PinnedStream,
-  writePacket,
 } from '@palimpsest/packet';
 import { invalidField, Problem } from '@palimpsest/problem';
 import { MAPPING_VERSION } from '@palimpsest/provenance';
@@ -22,7 +22,8 @@ import { isSignedBy, parseCheckpoint, parseNote, type VerifierKey } from '@palim
 import { createHash } from 'node:crypto';
 import type { Writable } from 'node:stream';
 import { reportFiles } from '../report/files.js';
-import { checkBodies, readSelection, readSelectionBytes } from './read-selection.js';
+import { KeptEvents } from '../report/packet-records.js';
+import { checkNotErased, readSelection } from './read-selection.js';
 import { earlierExport, exportChanged } from './earlier-export.js';
 import { type ExportTerms, recordExport, recordFailure, recordRefusal } from './export-record.js';
 import { type Selection, type SelectionRequest, selectStreams } from './selection.js';
@@ -48,14 +49,16 @@ export interface ExportedPacket {
 }
 
 const MAX_TEXT_CHARACTERS = 1000;
+/** Progress counts events, which are about this much of the work. */
+const SHARE_OF_EVENTS = 0.8;
 
 /** What stopped an export may also stop the record of that, and the first cause is the one to tell. */
 const keepCause = (): void => undefined;
 
 /**
- * Records the export, then streams its zip and ends `output`. A refusal leaves `output` untouched.
- * Damage refuses it, and is recorded as a failed export. One that fails later stays on the record beside its
- * failure, since part of it may have left.
+ * Reads and checks the content, records the export, then streams its zip and ends `output`. A refusal leaves
+ * `output` untouched. Damage refuses it, and is recorded as a failed export. One that fails later stays on the
+ * record beside its failure, since part of it may have left.
  * A repeated idempotency key gets the first export again, and records nothing.
  */
 export async function exportPacket(
@@ -68,33 +71,95 @@ export async function exportPacket(
   checkTexts(request);
   const sinceSize = request.since === undefined ? undefined : await sizeOfOwn(ledger, request.since);
   const earlier = await earlierExport(ledger, caller);
-  const selection = await selectStreams(workspace, caller, request, earlier)
-    .then((selected) => checkBodies(ledger, selected).then(() => selected))
-    .catch(async (error: unknown) => {
-      await recordRefusal(workspace, caller, request, error).catch(keepCause);
-      throw error;
-    });
-  const { scope, streams, results, titles } = selection;
+  const refuse = async (error: unknown): Promise<never> => {
+    await recordRefusal(workspace, caller, request, error).catch(keepCause);
+    throw error;
+  };
+  const selection = await selectStreams(workspace, caller, request, earlier).catch(refuse);
+  const { scope, streams, order } = selection;
   const redacted = request.redact === true;
-  const files = PAYLOAD_FILES.map(({ path }) => path);
-  const contents = formatContents({ format: PACKET_FORMAT, scope, redacted, files, streams });
-
+  const contents = formatContents({
+    format: PACKET_FORMAT,
+    scope,
+    redacted,
+    files: [...PAYLOAD_FILES],
+    streams,
+  });
   const event = exportEvent(request, selection, contents);
   if (earlier && earlier.contents !== event.meta.contents) throw exportChanged();
 
-  const write = { stream: newStream('export'), scope, cases: selection.cases };
-  const { stream: id, position, leaf } = await recordExport(workspace, caller, write, event);
-  // Another request with the same key got there first.
-  if (id !== write.stream && !earlier) return exportPacket(workspace, caller, request, output);
-  const checkpoint = await ledger.checkpoint();
-  const own: PinnedStream = { stream: id, revision: 0, leaf, role: 'supporting', withheld: [] };
-  const all = { order: [...selection.order, own] };
+  const draft = {
+    selection,
+    contents,
+    redacted,
+    writer: new PacketWriter(ledger, streams, sinceSize),
+    kept: new KeptEvents(selection.results),
+  };
+  try {
+    await addEvents(ledger, draft, order, request.onProgress).catch(refuse);
+    const write = { stream: newStream('export'), scope, cases: selection.cases };
+    const { stream: id, position, leaf } = await recordExport(workspace, caller, write, event);
+    // Another request with the same key got there first.
+    if (id !== write.stream && !earlier) return await exportPacket(workspace, caller, request, output);
+    const own: PinnedStream = { stream: id, revision: 0, leaf, role: 'supporting', withheld: [] };
+    const size = await finish(ledger, draft, own, output).catch(async (error: unknown) => {
+      await recordFailure(workspace, caller, { ...write, stream: id }, request, error).catch(keepCause);
+      throw error;
+    });
+    return {
+      id,
+      position,
+      scope,
+      chosen: streams.filter(({ role }) => role === 'chosen').map(({ stream }) => stream),
+      events: order.length + 1,
+      withheld: sizeOf(streams.flatMap(({ withheld }) => withheld)),
+      erased: sizeOf(streams.flatMap(({ erased = [] }) => erased)),
+      size,
+    };
+  } finally {
+    await draft.writer.close();
+  }
+}
 
-  const { envelope: exported } = await Records.of(ledger).event(id, 0);
+/** A packet that is being written. */
+interface PacketDraft {
+  selection: Selection;
+  contents: string;
+  redacted: boolean;
+  writer: PacketWriter;
+  kept: KeptEvents;
+}
+
+async function addEvents(
+  ledger: Ledger,
+  { writer, kept }: PacketDraft,
+  order: PinnedStream[],
+  onProgress?: ExportRequest['onProgress'],
+): Promise<void> {
+  let done = 0;
+  for await (const page of readSelection(ledger, { order })) {
+    await writer.add(page);
+    kept.add(page);
+    onProgress?.((done += page.length), Math.ceil(order.length / SHARE_OF_EVENTS));
+  }
+}
+
+/** Ends the packet with the export's own stream, and writes it. Returns the size of its checkpoint. */
+async function finish(
+  ledger: Ledger,
+  draft: PacketDraft,
+  own: PinnedStream,
+  output: Writable,
+): Promise<number> {
+  const { selection, contents, redacted, kept } = draft;
+  const { streams, results, titles } = selection;
+  const checkpoint = await ledger.checkpoint();
+  await addEvents(ledger, draft, [own]);
+  const { envelope: exported } = await Records.of(ledger).event(own.stream, 0);
   const succession = await ledger.succession();
   const notices = noticesOf(succession);
   const source = {
-    ledger: signingWith(ledger, succession.keyAt(selection.size)),
+    ledger: signingWith(ledger, succession.keyAt(selection.size), selection),
     notices,
     timestamps: await timestampsCovering(ledger, selection.span, checkpoint.size),
     cosignatures: await gatherCosignatures(ledger, checkpoint),
@@ -102,38 +167,26 @@ export async function exportPacket(
     redacted,
     contents,
     checkpoint,
-    sinceSize,
     results,
     report: reportFiles(ledger, {
       streams: [...streams, own],
       results,
       titles,
+      kept,
       exported,
       checkpoint,
       redacted,
       notices,
     }),
-    events: () => readSelection(ledger, all),
-    eventBytes: (bodies: boolean) => readSelectionBytes(ledger, all, bodies),
   };
   try {
-    await writePacket(source, output, (path) => request.onProgress?.(files.indexOf(path), files.length));
+    await draft.writer.finish(source, output);
+    return checkpoint.size;
   } catch (error) {
-    await recordFailure(workspace, caller, exported, request, error).catch(keepCause);
     // This ends the requests to the witnesses, which would keep a command from exiting.
     await source.cosignatures().catch(keepCause);
     throw error;
   }
-  return {
-    id,
-    position,
-    scope,
-    chosen: streams.filter(({ role }) => role === 'chosen').map(({ stream }) => stream),
-    events: all.order.length,
-    withheld: sizeOf(streams.flatMap(({ withheld }) => withheld)),
-    erased: sizeOf(streams.flatMap(({ erased = [] }) => erased)),
-    size: checkpoint.size,
-  };
 }
 
 function exportEvent(
@@ -169,12 +222,15 @@ function checkTexts({ purpose = '', recipient = '' }: ExportRequest): void {
   }
 }
 
-/** A packet's events name its key, so one that a rotation overtook would never verify. */
-function signingWith(ledger: Ledger, key: VerifierKey): PacketSource['ledger'] {
+/**
+ * The signature is the last step before anything leaves. It is refused if an erasure overtook the export, or a
+ * rotation did: a packet's events name its key, so it would never verify.
+ */
+function signingWith(ledger: Ledger, key: VerifierKey, { streams, size }: Selection): PacketSource['ledger'] {
   return {
     marks: ledger.marks,
-    subtreeHashes: (spans) => ledger.subtreeHashes(spans),
     async signNote(text) {
+      if ((await ledger.size()) > size + 1) await checkNotErased(ledger, streams);
       const note = await ledger.signNote(text);
       if (isSignedBy(parseNote(note), key)) return note;
       throw new Problem(

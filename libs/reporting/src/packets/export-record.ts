@@ -63,11 +63,12 @@ export async function recordRefusal(
 export async function recordFailure(
   workspace: Workspace,
   caller: Caller,
-  { stream, scope, subjects }: { stream: string; scope: string; subjects?: string[] },
+  { stream, scope, cases }: Parameters<typeof exportWrites>[2],
   terms: ExportTerms,
   error: unknown,
 ): Promise<void> {
   await workspace.integrity.report(damageIn(error));
+  const subjects = cases.length > 0 ? cases.slice(0, CASES_AN_EVENT) : undefined;
   const events = [toNewEvent({ ...failure(error, terms), subjects })];
   await workspace.streams.append({ ...caller, idempotency: undefined }, [
     { stream, scope, expected: 'any', events },

@@ -1,5 +1,6 @@
-import { checkBody, type Envelope, type EventBytes, type Ledger, type LedgerEvent } from '@palimpsest/ledger';
-import { isLeftOut, type PinnedStream } from '@palimpsest/packet';
+import { sizeOf } from '@palimpsest/domain';
+import { checkBody, type Envelope, type EventBytes, type Ledger } from '@palimpsest/ledger';
+import { isLeftOut, type PacketEvent, type PinnedStream } from '@palimpsest/packet';
 import { Problem, type ProblemCode } from '@palimpsest/problem';
 
 /** The stream of each event, in position order. */
@@ -11,59 +12,30 @@ interface Ordered {
 const WINDOW_EVENTS = 2048;
 const PAGE_BYTES = 128 * 1024;
 
-/**
- * An event whose body is checked on first use, because a packet's table reads every body and its graphs few.
- */
-class SelectedEvent implements LedgerEvent {
+/** An event whose body has been checked. Few are read as text, so that is decoded on first use. */
+class SelectedEvent implements PacketEvent {
   readonly envelope: Envelope;
   #text: string | undefined;
 
-  constructor(private readonly stored: EventBytes) {
+  constructor(readonly stored: EventBytes) {
     this.envelope = JSON.parse(stored.envelope.toString()) as Envelope;
+    const finding = stored.salt && stored.body && checkBody(this.envelope, stored.salt, stored.body);
+    if (finding) throw damaged(finding.code, finding.message, this.envelope);
   }
 
   get body(): string | null {
-    const { salt, body } = this.stored;
-    if (this.#text !== undefined || !salt || !body) return this.#text ?? null;
-    assertBody(this.envelope, salt, body);
-    return (this.#text = body.toString());
+    return (this.#text ??= this.stored.body?.toString()) ?? null;
   }
 }
 
-/**
- * Yields the selected events in position order. A body is null if it is withheld, and is checked when it is
- * used.
- */
-export async function* readSelection(ledger: Ledger, selection: Ordered): AsyncGenerator<LedgerEvent[]> {
-  for await (const page of readSelectionBytes(ledger, selection, true))
+/** Yields the selected events in position order, each with its body checked. A body is null if it is left out. */
+export async function* readSelection(ledger: Ledger, selection: Ordered): AsyncGenerator<PacketEvent[]> {
+  for await (const page of readSelectionBytes(ledger, selection))
     yield page.map((event) => new SelectedEvent(event));
 }
 
-/** Yields the selected events with every body checked, whether or not it is used. */
-export async function* readWholeSelection(ledger: Ledger, selection: Ordered): AsyncGenerator<LedgerEvent[]> {
-  for await (const page of readSelection(ledger, selection))
-    yield page.map(({ envelope, body }) => ({ envelope, body }));
-}
-
-/** Checks every body that the selection discloses, so that damage is a refusal and never a zip cut short. */
-export async function checkBodies(ledger: Ledger, selection: Ordered): Promise<void> {
-  for await (const page of readSelectionBytes(ledger, selection, true)) {
-    for (const { envelope, salt, body } of page)
-      if (salt && body) assertBody(JSON.parse(envelope.toString()) as Envelope, salt, body);
-  }
-}
-
-function assertBody(envelope: Envelope, salt: Buffer, body: Buffer): void {
-  const finding = checkBody(envelope, salt, body);
-  if (finding) throw damaged(finding.code, finding.message, envelope);
-}
-
 /** Yields the selected events as they are stored, unchecked. */
-export async function* readSelectionBytes(
-  ledger: Ledger,
-  { order }: Ordered,
-  bodies: boolean,
-): AsyncGenerator<EventBytes[]> {
+async function* readSelectionBytes(ledger: Ledger, { order }: Ordered): AsyncGenerator<EventBytes[]> {
   const revisions = new Map<PinnedStream, number>();
   for (let start = 0; start < order.length; start += WINDOW_EVENTS) {
     const window = order.slice(start, start + WINDOW_EVENTS);
@@ -77,13 +49,13 @@ export async function* readSelectionBytes(
       revisions.set(pin, revision + 1);
       let cursor = open.get(pin);
       if (!cursor) {
-        const range = { from: revision, to: revision + counts.get(pin)! - 1, bodies };
+        const range = { from: revision, to: revision + counts.get(pin)! - 1 };
         cursor = { pages: ledger.readStreamBytes(pin.stream, range)[Symbol.asyncIterator](), events: [] };
         open.set(pin, cursor);
       }
       if (!cursor.events.length) cursor.events = await nextPage(cursor.pages, pin);
       const stored = cursor.events.pop()!;
-      const withBody = bodies && !isLeftOut(pin, revision);
+      const withBody = !isLeftOut(pin, revision);
       if (withBody && !(stored.salt && stored.body)) throw await bodyGone(ledger, pin, stored.position);
       const event = withBody ? stored : { ...stored, salt: null, body: null };
       page.push(event);
@@ -103,16 +75,26 @@ async function nextPage(pages: AsyncIterator<EventBytes[]>, { stream }: PinnedSt
   return next.value.toReversed();
 }
 
-/** Explains an absent body. An erasure marks each stream before deleting from it, so no mark means damage. */
-async function bodyGone(ledger: Ledger, pin: PinnedStream, position: number): Promise<Problem> {
+/** An erasure marks each stream before it deletes from it. Throws if this one was marked after it was pinned. */
+async function checkNotErasedSince(ledger: Ledger, pin: PinnedStream): Promise<void> {
   for await (const page of ledger.readStream(pin.stream, { from: pin.revision + 1, bodies: false })) {
-    if (page.some(({ envelope }) => envelope.type === 'bodies.erased'))
-      return new Problem(
-        'conflict',
-        'content-erased',
-        'Some of the content of this export was erased meanwhile. Export again.',
-      );
+    if (!page.some(({ envelope }) => envelope.type === 'bodies.erased')) continue;
+    throw new Problem(
+      'conflict',
+      'content-erased',
+      'Some of the content of this export was erased meanwhile. Export again.',
+    );
   }
+}
+
+/** Throws if an erasure has reached content that the selection discloses. */
+export async function checkNotErased(ledger: Ledger, streams: readonly PinnedStream[]): Promise<void> {
+  for (const pin of streams) if (sizeOf(pin.withheld) <= pin.revision) await checkNotErasedSince(ledger, pin);
+}
+
+/** Explains an absent body. With no mark of an erasure, it is damage. */
+async function bodyGone(ledger: Ledger, pin: PinnedStream, position: number): Promise<Problem> {
+  await checkNotErasedSince(ledger, pin);
   return damaged('body-missing', `Event ${position} has lost its body.`, { position, stream: pin.stream });
 }
 

@@ -1,6 +1,6 @@
 import { type ExportOptions, writeProvenance } from '@palimpsest/provenance';
 import type { Caller, Workspace } from '@palimpsest/runtime';
-import { readWholeSelection } from '../packets/read-selection.js';
+import { readSelection } from '../packets/read-selection.js';
 import { selectStreams } from '../packets/selection.js';
 
 /**
@@ -15,7 +15,7 @@ export async function conversationProvenance(
 ): Promise<AsyncIterable<string>> {
   const { ledger } = workspace;
   const selection = await selectStreams(workspace, caller, { conversations: [id] });
-  return writeProvenance(() => readWholeSelection(ledger, selection), {
+  return writeProvenance(() => readSelection(ledger, selection), {
     origin: ledger.origin,
     format,
     shorthand,

@@ -5,7 +5,7 @@ import type { Records } from '@palimpsest/runtime';
 import type { SignedCheckpoint } from '@palimpsest/tlog';
 import { LRUCache } from 'lru-cache';
 import { erasedIn } from './erasures.js';
-import { packetRecords } from './packet-records.js';
+import { type KeptEvents, packetRecords } from './packet-records.js';
 import { asErased } from './words.js';
 
 export interface PacketDetails {
@@ -14,6 +14,7 @@ export interface PacketDetails {
   results: Results;
   /** The revision of each conversation's last title. */
   titles: ReadonlyMap<string, number>;
+  kept: KeptEvents;
   exported: Envelope;
   checkpoint: SignedCheckpoint;
   redacted: boolean;
@@ -27,7 +28,7 @@ export type PacketContent = ReturnType<typeof packetContent>;
 
 /** Returns what a report may read: nothing but what the packet itself holds, so it cannot show what that withholds. */
 export function packetContent(ledger: Ledger, packed: PacketDetails) {
-  const records: Records = packetRecords(ledger, packed.streams);
+  const records: Records = packetRecords(ledger, packed.streams, packed.kept);
   const erased = new Set(packed.streams.filter(erasedIn).map(({ stream }) => stream));
   const outlines = new LRUCache<string, ConversationOutline>({
     maxSize: CACHED_EVENTS,

@@ -1,5 +1,6 @@
-import type { Ledger } from '@palimpsest/ledger';
-import { isLeftOut, type PinnedStream } from '@palimpsest/packet';
+import { kindOf } from '@palimpsest/domain';
+import type { Ledger, LedgerEvent } from '@palimpsest/ledger';
+import { isLeftOut, type PinnedStream, type Results } from '@palimpsest/packet';
 import { type Recorded, Records, storedEvents } from '@palimpsest/runtime';
 import { LRUCache } from 'lru-cache';
 
@@ -8,11 +9,46 @@ const READ_AHEAD = 64;
 const CACHED_CHARACTERS = 4_000_000;
 const ENVELOPE_CHARACTERS = 1000;
 
+const KEPT_CHARACTERS = 24_000_000;
+
+/**
+ * The events that the report is sure to read, kept from the export's own reading for as long as there is room. The
+ * packet's proof has vouched for them before the report is made.
+ */
+export class KeptEvents {
+  /** Each stream's events from its first, with none missing. */
+  readonly #streams = new Map<string, Recorded[]>();
+  readonly #compacted: Set<string>;
+  #room = KEPT_CHARACTERS;
+
+  constructor({ conversations }: Results) {
+    this.#compacted = new Set(
+      conversations.flatMap(({ stream, compactions }) => (compactions.length > 0 ? stream : [])),
+    );
+  }
+
+  add(events: readonly LedgerEvent[]): void {
+    for (const event of events) {
+      if (this.#room <= 0) return;
+      const { envelope } = event;
+      const { stream, revision } = envelope;
+      if (revision === 0) this.#streams.set(stream, []);
+      else if (!this.#compacted.has(stream) && kindOf(stream) !== 'contract') continue;
+      this.#streams.get(stream)?.push({ envelope, body: event.body } as Recorded);
+      this.#room -= ENVELOPE_CHARACTERS + (event.body?.length ?? 0);
+    }
+  }
+
+  of(stream: string): readonly Recorded[] {
+    return this.#streams.get(stream) ?? [];
+  }
+}
+
 /**
  * Returns records limited to what a packet holds: its streams up to their pinned heads, without withheld
  * bodies.
  */
-export function packetRecords(ledger: Ledger, streams: readonly PinnedStream[]): Records {
+export function packetRecords(ledger: Ledger, streams: readonly PinnedStream[], kept: KeptEvents): Records {
   const pins = new Map(streams.map((pin) => [pin.stream, pin]));
   const recent = new LRUCache<string, Recorded>({
     maxSize: CACHED_CHARACTERS,
@@ -38,6 +74,9 @@ export function packetRecords(ledger: Ledger, streams: readonly PinnedStream[]):
       const pin = pins.get(stream);
       if (!pin) return;
       const last = Math.min(to, pin.revision);
+      const atHand = kept.of(stream).slice(from, last + 1);
+      if (atHand.length > 0) yield atHand;
+      from += atHand.length;
       if (!bodies && last - from >= READ_AHEAD)
         yield* storedEvents(ledger, stream).events({ from, to: last, bodies });
       else
