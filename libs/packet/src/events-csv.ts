@@ -7,8 +7,8 @@ import {
   zonedTime,
 } from '@palimpsest/domain';
 import type { LedgerEvent } from '@palimpsest/ledger';
-import { stringify } from 'csv-stringify/sync';
 import { isErased, type PinnedStream } from './contents.js';
+import { csvRows } from './csv.js';
 
 const COLUMNS = [
   'position',
@@ -85,9 +85,6 @@ export class EventTable {
     return csvRows(rows);
   }
 }
-
-export const csvRows = (rows: unknown[][]): string =>
-  stringify(rows, { record_delimiter: 'windows', quoted_match: /[\r\n;\t]/, escape_formulas: true });
 
 const cut = (text: string): string =>
   text.length > MAX_CELL_CHARACTERS ? `${text.slice(0, MAX_CELL_CHARACTERS)}…` : text;

@@ -1,5 +1,5 @@
 export { extendRuns, formatContents, isLeftOut, type PinnedStream } from './contents.js';
-export { csvRows } from './events-csv.js';
+export { csvRows, type CsvValue } from './csv.js';
 export { Findings } from './findings.js';
 export { PACKET_FORMAT, PAYLOAD_FILES } from './layout.js';
 export { type ReadPacket, readPacket, readVerified } from './read-packet.js';

@@ -1,9 +1,9 @@
 import { whoseSignature, zonedTime } from '@palimpsest/domain';
-import { csvRows } from '@palimpsest/packet';
+import { csvRows, type CsvValue } from '@palimpsest/packet';
 import type { Trail } from './trail.js';
 import type { TrailEntry, TrailPage } from './views.js';
 
-const COLUMNS: Record<string, (entry: TrailEntry) => unknown> = {
+const COLUMNS: Record<string, (entry: TrailEntry) => CsvValue> = {
   position: ({ position }) => position,
   recorded_at_utc: ({ recordedAt }) => recordedAt,
   occurred_at_utc: ({ occurredAt }) => occurredAt,

@@ -28,7 +28,7 @@ function scratchTemp() {
 
 /** Its shelf has room for one piece, so the rest go through the temporary file. */
 async function zipped(zip64From, whileShelved = () => undefined) {
-  const files = new ZipFiles(new Shelf(300_000));
+  const files = new ZipFiles(new Shelf(600_000));
   const [empty, accents, joined, part] = [files.open(), files.open(true), files.open(), files.open()];
   for (let at = 0; at < NOISE.length; at += 1000)
     for (const file of [joined, part]) file.write(NOISE.slice(at, at + 1000));

@@ -4,7 +4,7 @@ import { constants, crc32, deflateRaw, inflateRawSync } from 'node:zlib';
 import { Shelf, type Shelved } from './shelf.js';
 import type { ZipEntry } from './write-zip.js';
 
-const PIECE_BYTES = 512 * 1024;
+const PIECE_BYTES = 1024 * 1024;
 /** This level is several times as fast as the default. It also keeps every packet under MAX_COMPRESSION_RATIO. */
 const COMPRESSION_LEVEL = 1;
 const PIECES_UNDER_WAY = 4;
@@ -47,7 +47,7 @@ export class ZipFiles {
 
   /** Takes back a buffer that was lent, once its first `length` bytes are deflated. */
   deflate(buffer: Buffer, length: number, level: number): Promise<Piece> {
-    const options = { level, finishFlush: constants.Z_SYNC_FLUSH, chunkSize: Math.max(1024, length >> 1) };
+    const options = { level, finishFlush: constants.Z_SYNC_FLUSH, chunkSize: Math.max(1024, length >> 2) };
     const piece: Promise<Piece> = new Promise<Buffer>((resolve, reject) =>
       deflateRaw(buffer.subarray(0, length), options, (error, bytes) =>
         error ? reject(error) : resolve(bytes),
@@ -82,7 +82,8 @@ export class ZipFile {
   write(content: string | Uint8Array, encoding: 'utf8' | 'latin1' = 'utf8'): void {
     if (typeof content === 'string') {
       const most = encoding === 'utf8' ? 3 * content.length : content.length;
-      if (most > PIECE_BYTES - this.#used) return this.write(Buffer.from(content, encoding));
+      if (most > PIECE_BYTES) return this.write(Buffer.from(content, encoding));
+      if (most > PIECE_BYTES - this.#used) this.#flush();
       if (most > 0) this.#used += (this.#buffer ??= this.files.lend()).write(content, this.#used, encoding);
       return;
     }

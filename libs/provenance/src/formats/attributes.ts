@@ -28,5 +28,17 @@ export function visitAttributes({ attributes }: ProvNode, visit: Visit): void {
   }
 }
 
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
+
 /** A JSON string is also a string in Turtle, N-Quads and PROV-N, once it is `writable`. */
-export const quote = (value: Value): string => JSON.stringify(String(value));
+export function quote(value: Value): string {
+  const text = String(value);
+  return NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
+}
+
+/** Remembers the text that is made from a name, so that a graph is joined from fewer pieces. */
+export function perName(make: (name: string) => string): (name: string) => string {
+  const made = new Map<string, string>();
+  // Joining leaves one flat string, which is copied faster than the pieces of a template.
+  return (name) => made.get(name) ?? made.set(name, [...make(name)].join('')).get(name)!;
+}

@@ -1,5 +1,5 @@
 import type { Prefixes, Range } from '../vocabulary.js';
-import { DATATYPES, quote, type Value } from './attributes.js';
+import { DATATYPES, perName, quote, type Value } from './attributes.js';
 import { ARGUMENTS, type ProvRecord, type RecordKind, recordsOf } from './records.js';
 import { type Graph, list } from './syntax.js';
 
@@ -18,14 +18,17 @@ const LITERALS: Record<Range, (value: Value) => string> = {
   time: typed(DATATYPES.time),
 };
 
+const keyOf = perName((name) => `,"${name}":`);
+const argumentKeyOf = perName((name) => `"prov:${name}":`);
+
 function members({ kind, arguments: given, attributes }: ProvRecord): string {
   let text = '';
   ARGUMENTS[kind].forEach((name, index) => {
-    if (given[index]) text += `${text && ','}"prov:${name}":${quote(given[index])}`;
+    if (given[index]) text += (text && ',') + argumentKeyOf(name) + quote(given[index]);
   });
   for (const [property, range, values] of attributes) {
     const listed = list(values, LITERALS[range], ',');
-    text += `${text && ','}"${property}":${values.length > 1 ? `[${listed}]` : listed}`;
+    text += (text ? keyOf(property) : `"${property}":`) + (values.length > 1 ? `[${listed}]` : listed);
   }
   return text;
 }

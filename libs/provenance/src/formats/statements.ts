@@ -32,6 +32,9 @@ export const RELATION_TERMS: Record<RelationKind, ReturnType<typeof terms>> = {
 };
 
 function stateLinks(relations: readonly Relation[], shorthand: boolean, sink: StatementSink): void {
+  const [only] = relations;
+  if (relations.length <= 1 && !shorthand)
+    return only && sink.property(RELATION_TERMS[only.kind].qualified, 'node', [only.id]);
   const links = new Map<string, Set<string>>();
   const link = (property: string, id: string) =>
     links.get(property)?.add(id) ?? links.set(property, new Set<string>().add(id));

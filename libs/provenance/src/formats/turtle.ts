@@ -1,5 +1,5 @@
 import type { Prefixes, Range } from '../vocabulary.js';
-import { quote, type Value } from './attributes.js';
+import { perName, quote, type Value } from './attributes.js';
 import { TYPE } from './statements.js';
 import { list, type RdfSyntax } from './syntax.js';
 
@@ -11,12 +11,16 @@ const OBJECTS: Record<Range, (value: Value) => string> = {
   time: (value) => `${quote(value)}^^xsd:dateTime`,
 };
 
+const verbOf = (property: string): string => (property === TYPE ? 'a' : property);
+const firstVerb = perName((property) => ` ${verbOf(property)} `);
+const nextVerb = perName((property) => ` ;\n  ${verbOf(property)} `);
+
 export const turtle = (prefixes: Prefixes): RdfSyntax => ({
   header: Object.entries(prefixes)
     .map(([prefix, namespace]) => `@prefix ${prefix}: <${namespace}> .\n`)
     .join(''),
   subject: (id, first) => (first ? '\n' : ' .\n') + id,
   property: (property, range, values, first) =>
-    `${first ? ' ' : ' ;\n  '}${property === TYPE ? 'a' : property} ${list(values, OBJECTS[range], ', ')}`,
+    (first ? firstVerb : nextVerb)(property) + list(values, OBJECTS[range], ', '),
   footer: ' .\n',
 });

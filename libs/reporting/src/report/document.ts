@@ -84,7 +84,11 @@ export const codePointOf = (character: string): string =>
 /** Matches control characters, lone surrogates, and the marks that hide or reorder text. */
 const UNSEEN = /[^\P{Cc}\n\t]|[\p{Cs}\u200b\u202a-\u202e\u2066-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 
-export const visible = (text: string): string => text.replaceAll('\r\n', '\n').replace(UNSEEN, codePointOf);
+/** Text of printable ASCII and line feeds needs no special care. */
+export const isPlain = (text: string): boolean => /^[\n -~]*$/.test(text);
+
+export const visible = (text: string): string =>
+  isPlain(text) ? text : text.replaceAll('\r\n', '\n').replace(UNSEEN, codePointOf);
 
 /** Returns the three corners of an arrow's head. */
 export function headOf(arrow: Picture['arrows'][number]): [number, number][] {

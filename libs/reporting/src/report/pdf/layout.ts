@@ -11,6 +11,7 @@ import {
 } from '../document.js';
 import { PAGE, type Pages } from './pages.js';
 import { drawing } from './picture.js';
+import { textString } from './shaping.js';
 import type { Element } from './structure.js';
 import type { Line } from './typesetter.js';
 
@@ -30,8 +31,8 @@ const HEADINGS = {
   4: { size: 9.5, before: 3, needs: 60 },
 };
 
-const COLUMN_HEADER = { A: { O: 'Table', Scope: 'Column' } };
-const ROW_HEADER = { A: { O: 'Table', Scope: 'Row' } };
+const COLUMN_HEADER = '/A<</O/Table/Scope/Column>>';
+const ROW_HEADER = '/A<</O/Table/Scope/Row>>';
 
 interface Row {
   cells: { x: number; lines: readonly Line[]; link?: string }[];
@@ -148,7 +149,7 @@ export class Layout {
       padding: RULED.padding,
     });
     const table = tags.open('Table');
-    const drawRow = (row: Row, tag: string, entries?: object, repeated?: Row) => {
+    const drawRow = (row: Row, tag: string, entries?: string, repeated?: Row) => {
       const element = tags.open('TR', table);
       this.#draw(
         row,
@@ -222,8 +223,7 @@ export class Layout {
   #picture(picture: Picture): void {
     const { pages } = this;
     pages.need(picture.height);
-    // pdfkit writes a plain string as a name, and a String object as text.
-    const figure = pages.tags.open('Figure', undefined, { Alt: new String(shortened(picture.description)) });
+    const figure = pages.tags.open('Figure', undefined, `/Alt${textString(shortened(picture.description))}`);
     pages.draw(drawing(pages, picture), figure);
     pages.tags.close(figure);
     pages.y += picture.height;

@@ -1,3 +1,4 @@
+import { deflateSync } from 'node:zlib';
 import { type Report, type Span, WASH } from '../document.js';
 import { artifact, type Element, Structure } from './structure.js';
 import { fillOf, type Line, points, Typesetter, widthOf } from './typesetter.js';
@@ -154,7 +155,11 @@ export class Pages {
   /** Text goes on last, over the rules and washes. */
   #flush(): void {
     if (this.#count === 0) return;
-    this.document.addContent(Buffer.from(artifact(this.#bands) + this.#text, 'latin1'));
+    // pdfkit would deflate the page at a level that takes three times as long, so it is given the stream ready made.
+    const { content } = this.document.page;
+    const operators = `1 0 0 -1 0 ${PAGE.height} cm\n${artifact(this.#bands)}${this.#text}`;
+    Object.assign(content, { compress: false, buffer: [], data: { Filter: 'FlateDecode' } });
+    content.write(deflateSync(Buffer.from(operators, 'latin1'), { level: 1 }));
     this.tags.endPage();
     this.#bands = this.#text = '';
   }

@@ -39,6 +39,10 @@ export interface Position {
   yOffset: number;
 }
 
+/** Returns text as a string of PDF's, in any script. */
+export const textString = (text: string): string =>
+  `<${Buffer.from(`\ufeff${text}`, 'utf16le').swap16().toString('hex')}>`;
+
 /** The operators that put each glyph of a word where its font says, such as a vowel over its consonant. */
 export function placed(word: string, glyphs: string[], positions: Position[], size: number): string {
   const shown = positions.map(({ advanceWidth, xAdvance, xOffset, yOffset }, index) => {
@@ -48,6 +52,5 @@ export function placed(word: string, glyphs: string[], positions: Position[], si
   const operators = `${shown.join(' ')} 0 Ts`;
   // Readers turn leftward glyphs round themselves. Other words need their spelling, to be searched and copied.
   if (runsLeftward(word)) return operators;
-  const spelling = Buffer.from(`\ufeff${word}`, 'utf16le').swap16().toString('hex');
-  return `/Span << /ActualText <${spelling}> >> BDC ${operators} EMC`;
+  return `/Span << /ActualText ${textString(word)} >> BDC ${operators} EMC`;
 }

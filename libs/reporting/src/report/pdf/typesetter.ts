@@ -1,5 +1,5 @@
 import type { Font } from 'fontkit';
-import { codePointOf, INK, type Span, spansOf, type Text, type Tone, visible } from '../document.js';
+import { codePointOf, INK, isPlain, type Span, spansOf, type Text, type Tone, visible } from '../document.js';
 import { inDrawingOrder, mirrorOf, runsLeftward, sampleOf } from './direction.js';
 import { type EmbeddedFont, embedded, encodeCharacter, encodeWord } from './embedding.js';
 import { Faces } from './faces.js';
@@ -24,7 +24,6 @@ export type Line = Sort[];
 const REMEMBERED = { texts: 5000, characters: 400, words: 50_000 };
 /** They only say how to draw the emoji beside them. */
 const EMOJI_JOINERS = /(?<=\p{Emoji})(?:[\ufe0e\ufe0f]\u200d?|\u200d)/gu;
-const PLAIN = /^[\n -~]*$/;
 
 const fills = new Map<string, string>();
 
@@ -43,9 +42,7 @@ export const widthOf = (line: Line, size: number): number =>
   (line.reduce((sum, { width }) => sum + width, 0) * size) / 1000;
 
 const printable = (text: string): string =>
-  PLAIN.test(text)
-    ? text
-    : visible(text).normalize('NFC').replaceAll('\t', '    ').replace(EMOJI_JOINERS, '');
+  isPlain(text) ? text : visible(text).normalize('NFC').replaceAll('\t', '    ').replace(EMOJI_JOINERS, '');
 
 /** Breaks text into lines, in whichever fonts it needs, and gives the PDF operators that show them. */
 export class Typesetter {
@@ -149,7 +146,7 @@ export class Typesetter {
     };
     const cast = (piece: string): Sort[] => {
       const characters = [...piece];
-      if (characters.length > 1 && PLAIN.test(piece))
+      if (characters.length > 1 && isPlain(piece))
         return [wordOf(characters.map((each) => sortsFor(each)[0]!))];
       const face = this.#faces.having(characters, strong);
       if (!face) return (characters.length > 1 ? characters : [...codePointOf(piece)]).flatMap(sortsFor);
