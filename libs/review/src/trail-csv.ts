@@ -22,8 +22,8 @@ const COLUMNS: Record<string, (entry: TrailEntry) => CsvValue> = {
 };
 
 /** Damage has a row in its place, which gives nothing that the stored event claims. */
-function damageRow({ position, message }: TrailPage['damage'][number]): unknown[] {
-  const cells: Record<string, unknown> = {
+function damageRow({ position, message }: TrailPage['damage'][number]): CsvValue[] {
+  const cells: Record<string, CsvValue> = {
     position,
     description: message,
     exception: 'The ledger is damaged here',

@@ -58,7 +58,7 @@ describe.skipIf(!hasPoppler)('page one', () => {
     const flags = files.records('data/results.jsonl').flatMap(({ flag }) => flag ?? []);
     expect(flags).toEqual(['undermined', 'withdrawn', 'action-in-doubt', 'open', 'quarantined']);
     for (const words of [
-      'Yes. 3 things were open or in doubt',
+      'Yes. What follows was open or in doubt',
       '1 summary was used on a signature that has since been withdrawn.',
       '1 action was cleared to run, and its outcome is not on record.',
       '1 compaction had not ended.',

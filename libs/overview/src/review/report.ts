@@ -1,4 +1,4 @@
-import { EVERY_SCOPE } from '@palimpsest/domain';
+import { EVERY_SCOPE, whoseSignature } from '@palimpsest/domain';
 import { recordReading } from '@palimpsest/identity';
 import {
   type Block,
@@ -70,7 +70,7 @@ const signatureFields = (signature: DossierSignature, meaning: string): Block =>
     'Signed by': `${signature.name}, as ${sentence(signature.role).toLowerCase()}`,
     Meaning: meaning,
     'Date and time': signingTime(signature),
-    Method: `Electronic signature, by ${signature.method === 'oidc' ? 'single sign-on' : signature.method.replace('+totp', ' and code')}`,
+    'Whose word it is': whoseSignature(signature),
     'In the ledger': `Position ${signature.position}, bound to digest ${signature.digest}`,
   });
 

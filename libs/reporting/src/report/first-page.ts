@@ -1,6 +1,7 @@
 // Page one: what happened, whether anything needs attention, and who signed. Its counts come from the results.
 
 import { whoseSignature } from '@palimpsest/domain';
+import type { Notice } from '@palimpsest/ledger';
 import {
   ATTENTION_FLAGS,
   type ConversationResult,
@@ -30,12 +31,17 @@ import {
   utc,
 } from './words.js';
 
+/** A longer list is run on, to leave the page to what needs attention and who signed. */
+const LISTED = 6;
 const NAMED_CASES = 12;
 const NAMED_CONVERSATIONS = 3;
 const NAMED_SIGNATURES = 2;
 
 const sum = <T>(items: readonly T[], count: (item: T) => number): number =>
   items.reduce((total, item) => total + count(item), 0);
+
+/** A key that was handed over in good order is no cause for doubt. */
+const isRoutine = ({ code }: Notice): boolean => code === 'key-rotated';
 
 const timesRaised = ({ flags }: ConversationResult, code: FlagCode): number =>
   sum(flags, ({ flag }) => Number(flag === code));
@@ -60,6 +66,10 @@ async function happenings(content: PacketContent): Promise<Block[]> {
       (code) => [sum(conversations, (each) => timesRaised(each, code)), FLAG_SENTENCES[code]] as const,
     ),
   ];
+  const happened = counts.filter(([count]) => count > 0).map(([count, words]) => `${told(count, words)}.`);
+  const erased = conversations.filter(({ stream }) => content.isErased(stream)).length;
+  if (erased > 0)
+    happened.push(`The content of ${told(erased, '{conversation|conversations}')} was erased since.`);
   return [
     heading(2, 'What happened'),
     paragraph(
@@ -77,12 +87,14 @@ async function happenings(content: PacketContent): Promise<Block[]> {
         ? 'No compaction is on this record.'
         : `This record has ${told(compactions.length, '{compaction|compactions}')}${attempts > 0 ? `, with ${told(attempts, '{attempt|attempts}')} at a summary` : ''}.`,
     ),
-    ...list(counts.filter(([count]) => count > 0).map(([count, words]) => `${told(count, words)}.`)),
+    ...(happened.length > LISTED ? [paragraph(happened.join(' '))] : list(happened)),
   ];
 }
 
 async function attention(content: PacketContent): Promise<Block[]> {
-  const items: Text[] = content.notices.map(({ message }) => strong(message));
+  const items: Text[] = content.notices
+    .filter((notice) => !isRoutine(notice))
+    .map(({ message }) => strong(message));
   for (const code of ATTENTION_FLAGS) {
     const where = content.results.conversations.filter((each) => timesRaised(each, code) > 0);
     if (where.length === 0) continue;
@@ -111,7 +123,7 @@ async function attention(content: PacketContent): Promise<Block[]> {
           tone: 'doubt',
           text: [
             strong('Yes. ', 'doubt'),
-            `${told(items.length, '{thing was|things were}')} open or in doubt when this record was exported.`,
+            'What follows was open or in doubt when this record was exported.',
           ],
         };
   return [heading(2, 'Does anything need attention?'), banner, ...list(items)];
@@ -182,6 +194,10 @@ async function details(content: PacketContent, transcriptNote: string | undefine
       Exported: `${utc(exported.recordedAt)}, by ${await records.name(exported.actor)}, with ${exported.software}`,
       Purpose: purpose ?? quiet('Not stated'),
       Recipient: recipient ?? quiet('Not stated'),
+      'Changes of key': content.notices
+        .filter(isRoutine)
+        .map(({ message }) => message)
+        .join('\n'),
       'Left out': lacking.join(' ') || 'Nothing of these records.',
     }),
     note(

@@ -68,6 +68,7 @@ function banner(result: CompactionResult, flags: readonly Flag[], dossier: Dossi
     result.ending === 'recovered' && `${dossier.status}.`,
     result.attempts.some(({ fate, repaired }) => fate === 'committed' && repaired) &&
       'It was repaired first.',
+    dossier.erased && 'Its content was erased since.',
     result.rolledBack && 'It was undone later, and the messages that it replaced were put back.',
     ...[...new Set(since)].map(
       (code) => `${told(since.filter((each) => each === code).length, FLAG_SENTENCES[code])}.`,

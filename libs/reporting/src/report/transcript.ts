@@ -27,7 +27,7 @@ export const TRANSCRIPT_LINES = { message: 150, report: 6000 };
 const LEAST_LINES = 3;
 
 const WHERE_TO_READ =
-  'Every message is whole in this packet, in data/bodies.jsonl. To read it, open the packet in verify.html, the page that "palimpsest verifier" writes.';
+  'Every message that was not erased is whole in this packet, in data/bodies.jsonl. To read it, open the packet in verify.html, the page that "palimpsest verifier" writes.';
 
 export interface Transcripts {
   blocks: Block[];
@@ -149,7 +149,7 @@ class Printer {
     return [
       stacked(strong(speakerOf(event, message)), placeText(event)),
       stacked(
-        spans,
+        spans.length > 0 ? spans : quiet('(no text)'),
         cut > 0 &&
           strong(`Cut here: ${told(cut, 'more {character is|characters are}')} in the packet.`, 'doubt'),
       ),
@@ -201,7 +201,7 @@ export async function readTranscripts(content: PacketContent): Promise<Transcrip
   const note = isWhole
     ? undefined
     : `This report prints ${numeral(messages)} of ${told(total, '{message|messages}')}${shortened > 0 ? `, and cuts ${numeral(shortened)} of those short` : ''}.`;
-  const limits = `It prints up to ${TRANSCRIPT_LINES.message} lines of a message, and stops after ${numeral(TRANSCRIPT_LINES.report)} lines in all. To print a conversation that is left out, export it alone.`;
+  const limits = `It prints up to ${TRANSCRIPT_LINES.message} lines of a message, and stops after ${numeral(TRANSCRIPT_LINES.report)} lines in all. A conversation that is exported alone has all of those lines to itself.`;
   const opening: Block[] = [
     heading(1, 'Transcript', 'transcript'),
     paragraph(
