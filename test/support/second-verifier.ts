@@ -71,7 +71,7 @@ const codesOf = (list) => list.map(({ code }) => code);
 /** Two parsers give up on random damage at different places, so there the second need only refuse what ours does. */
 function isDamageRandom() {
   const { testPath, currentTestName } = expect.getState();
-  return /fuzz/.test(testPath) || /flipped bit/.test(currentTestName);
+  return /\bfuzz\b/.test(testPath) || /flipped bit/.test(currentTestName);
 }
 
 /** Wraps `verifyPacket` so that, in the slow tier, each call also fails unless the Python verifier agrees. */
