@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { describe, expect, it } from 'vitest';
 import { fill, follow, hasChromium, press, shows, useBrowser } from '../../support/browser.js';
+import { originOf } from '../../support/passkey.js';
 import { PASSWORD } from '../../support/server.js';
 import { codeOf, movableClock } from '../signin/browser.js';
 import { startProvider } from '../signin/provider.js';
@@ -127,8 +128,9 @@ describe.skipIf(!hasChromium)('getting in', () => {
     await fill(page, { Reason: 'First password.' });
     await press(page, 'Make the link');
 
-    const invited = await open(server.url);
+    const invited = await open(originOf(server));
     await invited.goto(await page.locator('.copyable code').innerText());
+    expect(new URL(invited.url()).origin).toBe(originOf(server));
     await shows(invited, 'Welcome, Sample Inspector');
     await fill(invited, { 'New password': PASSWORD, 'New password again': `${PASSWORD}!` });
     await press(invited, 'Set password');

@@ -10,6 +10,7 @@ import {
   shows,
   useBrowser,
 } from '../../support/browser.js';
+import { originOf } from '../../support/passkey.js';
 import { PASSWORD } from '../../support/server.js';
 import { configuration } from '../http/story.js';
 import { closed, consoleServer, sign, submitSignIn } from './world.js';
@@ -24,7 +25,7 @@ describe.skipIf(!hasChromium)('a first start', () => {
     const server = await consoleServer();
     const { invitation } = await firstCredentials(server.workspace, await createFirstAdmin(server.workspace));
     async function accept(link, username) {
-      const page = await open(server.url, { viewport: DESK });
+      const page = await open(originOf(server), { viewport: DESK });
       await page.goto(link);
       await fill(page, { 'New password': PASSWORD, 'New password again': PASSWORD });
       await press(page, 'Set password');
@@ -81,7 +82,7 @@ describe.skipIf(!hasChromium)('a first start', () => {
     await look(proposer, 'Give the app these settings');
     const settings = await proposer.locator('.copyable code').allInnerTexts();
     const [url, token] = settings.map((line) => line.split('=')[1]);
-    expect(url).toBe(server.url);
+    expect(url).toBe(originOf(server));
     const conversation = { id: 'first', contract: 'pharmacovigilance-intake', configuration };
     await server.client(token).ok('/v1/conversations', conversation);
     await shows(proposer, 'An app has recorded its first conversation');
