@@ -1,5 +1,5 @@
 import type { PacketVerification } from '@palimpsest/packet';
-import { useState } from 'react';
+import { type ChangeEvent, useState } from 'react';
 import { request, withQuery } from '../api/request.js';
 import { Field, useCommand } from '../design/form.js';
 import { Failure } from '../design/loaded.js';
@@ -9,23 +9,7 @@ import { counted } from '../design/words.js';
 import { DropZone } from './drop-zone.js';
 import { PacketResult } from './packet-result.js';
 
-const FIELDS = {
-  key: { label: 'Key to trust', hint: 'Leave it empty for a packet from this ledger.' },
-  passkeys: {
-    label: "Signers' fingerprints",
-    hint: 'Get them from the signers, and put commas between them. Optional.',
-  },
-  witnesses: {
-    label: "Witnesses' keys",
-    hint: 'Get them from their keepers, and put commas between them. Optional.',
-  },
-  quorum: {
-    label: 'Quorum',
-    hint: 'How many of the witnesses must have cosigned the export. By default all must.',
-  },
-};
-
-type Typed = Record<keyof typeof FIELDS, string>;
+type Typed = Record<'key' | 'passkeys' | 'witnesses' | 'quorum', string>;
 
 interface Check {
   file: File;
@@ -56,6 +40,11 @@ async function verify({ file, path }: Check): Promise<PacketVerification> {
 export function VerifyPage() {
   const { mutate, data, error, isPending, variables } = useCommand(verify);
   const [typed, setTyped] = useState<Typed>({ key: '', passkeys: '', witnesses: '', quorum: '' });
+  const bind = (name: keyof Typed) => ({
+    value: typed[name],
+    onChange: ({ target: { value } }: ChangeEvent<HTMLInputElement>) => setTyped((now) => ({ ...now, [name]: value })),
+    spellCheck: false,
+  });
   const path = pathFor(typed);
   const check = (file: File) => mutate({ file, path, isKeyGiven: keyList(typed.key) !== '' });
   // A result holds only for the keys and the quorum that it was checked with.
@@ -70,15 +59,10 @@ export function VerifyPage() {
         </a>
       }
     >
-      {Object.entries(FIELDS).map(([name, words]) => (
-        <Field
-          key={name}
-          {...words}
-          value={typed[name as keyof Typed]}
-          onChange={({ target: { value } }) => setTyped((now) => ({ ...now, [name]: value }))}
-          spellCheck={false}
-        />
-      ))}
+      <Field label="Key to trust" hint="Leave it empty for a packet from this ledger." {...bind('key')} />
+      <Field label="Signers' fingerprints" hint="Get them from the signers, and put commas between them. Optional." {...bind('passkeys')} />
+      <Field label="Witnesses' keys" hint="Get them from their keepers, and put commas between them. Optional." {...bind('witnesses')} />
+      <Field label="Quorum" hint="How many of the witnesses must have cosigned the export. By default all must." {...bind('quorum')} />
       <DropZone onFile={check} />
       <p className="quiet">
         This page takes the server's word for the result. The offline verifier is one file that checks a
