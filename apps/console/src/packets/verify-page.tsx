@@ -42,7 +42,8 @@ export function VerifyPage() {
   const [typed, setTyped] = useState<Typed>({ key: '', passkeys: '', witnesses: '', quorum: '' });
   const bind = (name: keyof Typed) => ({
     value: typed[name],
-    onChange: ({ target: { value } }: ChangeEvent<HTMLInputElement>) => setTyped((now) => ({ ...now, [name]: value })),
+    onChange: ({ target: { value } }: ChangeEvent<HTMLInputElement>) =>
+      setTyped((now) => ({ ...now, [name]: value })),
     spellCheck: false,
   });
   const path = pathFor(typed);
@@ -60,9 +61,21 @@ export function VerifyPage() {
       }
     >
       <Field label="Key to trust" hint="Leave it empty for a packet from this ledger." {...bind('key')} />
-      <Field label="Signers' fingerprints" hint="Get them from the signers, and put commas between them. Optional." {...bind('passkeys')} />
-      <Field label="Witnesses' keys" hint="Get them from their keepers, and put commas between them. Optional." {...bind('witnesses')} />
-      <Field label="Quorum" hint="How many of the witnesses must have cosigned the export. By default all must." {...bind('quorum')} />
+      <Field
+        label="Signers' fingerprints"
+        hint="Get them from the signers, and put commas between them. Optional."
+        {...bind('passkeys')}
+      />
+      <Field
+        label="Witnesses' keys"
+        hint="Get them from their keepers, and put commas between them. Optional."
+        {...bind('witnesses')}
+      />
+      <Field
+        label="Quorum"
+        hint="How many of the witnesses must have cosigned the export. By default all must."
+        {...bind('quorum')}
+      />
       <DropZone onFile={check} />
       <p className="quiet">
         This page takes the server's word for the result. The offline verifier is one file that checks a
