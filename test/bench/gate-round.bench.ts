@@ -8,6 +8,7 @@ import { literalAnswer, scriptedSummary, textAnswer } from '../support/scripted.
 import { inScratchFolder } from './command.js';
 import { atLeast, type Result, sideBySide } from './measure.js';
 import { prose } from './memory/content.js';
+import { hasRealMessages, NO_REAL_MESSAGES, realMessages } from './real-messages.js';
 import { buildRelease, RELEASE, withApp } from './release.js';
 
 const [CHARACTERS, TURNS, CASES] = [600_000, 200, 100];
@@ -28,7 +29,20 @@ const CONTRACT = {
   policy: { signatures: [], samplePercent: 0 },
 };
 
-function contentOf(times: number) {
+/** Returns the text of the public transcripts' turns, a different stretch for each seed. */
+function realText(): typeof prose {
+  const all = realMessages()
+    .flatMap((message) => JSON.parse(message).content)
+    .map((block) => (typeof block === 'string' ? block : (block.text ?? block.content)))
+    .filter((text) => typeof text === 'string')
+    .join('\n');
+  return (seed, characters) => {
+    const from = ((seed >> 1) * characters) % (all.length - characters);
+    return all.slice(from, from + characters).toWellFormed();
+  };
+}
+
+function contentOf(times: number, text: typeof prose) {
   const cases = Array.from({ length: CASES * times }, (_, n) =>
     Object.entries(FIELDS).map(([field, [, valueOf]]) => ({
       subject: `PV-${7000 + n}`,
@@ -39,7 +53,7 @@ function contentOf(times: number) {
   const lines = cases.map((facts) => `${facts.map(({ field, value }) => `${field} ${value}`).join(', ')}.`);
   const messages = Array.from({ length: TURNS * times }, (_, at) => ({
     role: at % 2 ? 'assistant' : 'user',
-    content: at % 2 ? prose(at, (2 * CHARACTERS) / TURNS) : `Take in this case: ${lines[at / 2]}`,
+    content: at % 2 ? text(at, (2 * CHARACTERS) / TURNS) : `Take in this case: ${lines[at / 2]}`,
   }));
   return { facts: cases.flat(), messages, summary: lines.join('\n') };
 }
@@ -97,18 +111,19 @@ export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
   inScratchFolder((root) =>
     withGate(buildRelease(join(root, 'release')), join(root, 'then'), (then) =>
       withGate('dist/palimpsest.js', join(root, 'now'), async (now) => {
-        async function compare(size: string, times: number, rounds: number): Promise<Result> {
-          const content = contentOf(times);
+        async function compare(size: string, times: number, rounds: number, text = prose): Promise<Result> {
+          const content = contentOf(times, text);
           const {
             ours: before,
             theirs: after,
             ratio,
+            spread,
           } = await sideBySide(
             rounds,
             () => then(content),
             () => now(content),
           );
-          const detail = `${after.toFixed()} ms of CPU against ${before.toFixed()} ms`;
+          const detail = `${spread}: ${after.toFixed()} ms of CPU against ${before.toFixed()} ms`;
           return atLeast(
             `gate: the server's speed in a round on ${size}, to that of ${RELEASE}`,
             ratio,
@@ -116,8 +131,13 @@ export const run = ({ quick }: { quick: boolean }): Promise<Result[]> =>
             detail,
           );
         }
-        const usual = await compare('600 KB with 500 facts', 1, quick ? 2 : 5);
-        return quick ? [usual] : [usual, await compare('6 MB with 5,000 facts', 10, 1)];
+        const rounds = quick ? 2 : 7;
+        const results = [await compare('600 KB of dense text with 500 facts', 1, rounds)];
+        if (hasRealMessages)
+          results.push(await compare('600 KB of real text with 500 facts', 1, rounds, realText()));
+        else console.error(NO_REAL_MESSAGES);
+        if (!quick) results.push(await compare('6 MB of dense text with 5,000 facts', 10, 3));
+        return results;
       }),
     ),
   );
