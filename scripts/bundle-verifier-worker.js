@@ -29,7 +29,7 @@ const NEVER_RUN = /yauzl.+ > fs$|open-archive\.ts > (node:fs|\.\/open-folder)|> 
 
 /** The server's packages. Files that the worker takes a function from may import them, so they are not even read. */
 const SERVER_ONLY =
-  /^(ajv|better-sqlite3|env-paths|fontkit|kysely|oxigraph|pdfkit|pg|yaml|yazl|@kurrent|@traqula)\b/;
+  /^(ajv|better-sqlite3|env-paths|fontkit|kysely|oxigraph|pdfkit|pg|yaml|yazl|@zip|@kurrent|@traqula)\b/;
 
 const NODE_IMPORT = /^import \{([^}]+)\} from 'node:([\w/]+)';/gm;
 

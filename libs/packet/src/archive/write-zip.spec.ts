@@ -27,7 +27,7 @@ function scratchTemp() {
 }
 
 /** Its shelf has room for one piece, so the rest go through the temporary file. */
-async function zipped(zip64From, whileShelved = () => undefined) {
+async function zipped(zip64, whileShelved = () => undefined) {
   const files = new ZipFiles(new Shelf(600_000));
   const [empty, accents, joined, part] = [files.open(), files.open(true), files.open(), files.open()];
   for (let at = 0; at < NOISE.length; at += 1000)
@@ -42,16 +42,16 @@ async function zipped(zip64From, whileShelved = () => undefined) {
   whileShelved();
   const output = new PassThrough();
   const entries = Object.keys(CONTENT).map((path, at) => ({ ...ended[at], path }));
-  const [bytes] = await Promise.all([buffer(output), writeZip(entries, new Date(), output, zip64From)]);
+  const [bytes] = await Promise.all([buffer(output), writeZip(entries, new Date(), output, zip64)]);
   await files.close();
   return bytes;
 }
 
-test.for([undefined, 0, 1_000_000])(
-  'files that were written at once are read back, with ZIP64 from %s',
-  async (from) => {
+test.for([undefined, true])(
+  'files that were written at once are read back, with ZIP64 forced: %s',
+  async (zip64) => {
     const folder = scratchTemp();
-    const archive = await openArchive(await zipped(from, () => expect(readdirSync(folder)).toEqual([])));
+    const archive = await openArchive(await zipped(zip64, () => expect(readdirSync(folder)).toEqual([])));
     const read = archive.files.map(async (file) => [
       file.path,
       hash('sha256', await readWhole(file, Infinity)),
@@ -62,11 +62,11 @@ test.for([undefined, 0, 1_000_000])(
   },
 );
 
-test.skipIf(!hasPython).for([undefined, 0])(
-  "Python's reader finds every checksum right, with ZIP64 from %s",
-  async (from) => {
+test.skipIf(!hasPython).for([undefined, true])(
+  "Python's reader finds every checksum right, with ZIP64 forced: %s",
+  async (zip64) => {
     const path = join(scratchTemp(), 'files.zip');
-    writeFileSync(path, await zipped(from));
+    writeFileSync(path, await zipped(zip64));
     const script =
       'import sys, zipfile; z = zipfile.ZipFile(sys.argv[1]); print(len(z.namelist()), z.testzip())';
     expect(spawnSync('python3', ['-c', script, path], { encoding: 'utf8' }).stdout.trim()).toBe('3 None');
