@@ -1,19 +1,23 @@
 // What the report tells a reader who has nothing else.
-import { commitCompaction, decide, recordAction } from '@palimpsest/gate';
+import { commitCompaction, decide, recordAction, recoverCompaction, reviewFact } from '@palimpsest/gate';
+import { RawJson } from '@palimpsest/json';
 import { withdrawSignature } from '@palimpsest/review';
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { checker, withRule } from '../../gate/meaning.js';
 import { assistant, gateFixture, LOSSY, toolCall, toolResult, user } from '../../support/gate.js';
 import { packetBytes, Unpacked } from '../../support/packets.js';
 import { hasPoppler, pagesOf } from '../../support/pdf.js';
 import { scratchFolders } from '../../support/scratch-ledger.js';
+import { verifierPython, verifyInPython } from '../../support/second-verifier.js';
 
 async function exported({ workspace }, request = { from: '2000-01-01' }) {
-  const files = await Unpacked.from(await packetBytes(workspace, request));
+  const bytes = await packetBytes(workspace, request);
+  const files = await Unpacked.from(bytes);
   const pdf = files.get('data/report.pdf');
-  return { files, pdf, pages: pagesOf(pdf) };
+  return { bytes, files, pdf, pages: pagesOf(pdf) };
 }
 
 async function signedCompaction() {
@@ -68,6 +72,37 @@ describe.skipIf(!hasPoppler)('page one', () => {
       expect(pages[0]).toContain(words);
     expect(pages[2]).toContain('1 summary was used on a signature that has since been withdrawn.');
   });
+
+  test.for(['correct', 'dismiss'])(
+    'names a disputed value until a reviewer comes to %s it',
+    { tags: ['slow'] },
+    async (decision) => {
+      const { gate, id, facts } = await withRule();
+      await gate.append(id, user('Or was it 7 mg?'), assistant('I cannot tell.'));
+      const items = [
+        { kind: 'field', field: 'dose', value: '7 mg', quote: 'Or was it 7 mg?', unclear: true },
+      ];
+      const compaction = await gate.snapshot(id, 0, { check: checker({ items }) });
+      await recoverCompaction(gate.workspace, gate.app, compaction.id, {});
+      const before = await exported(gate);
+      expect(before.pages[0]).toContain('Does anything need attention? Yes.');
+      expect(before.pages[0]).toContain('1 value is disputed, and no one has settled which holds.');
+
+      const { revision: fact } = (await facts()).find(({ status }) => status === 'disputed');
+      const review = { fact, decision, value: RawJson.of('7 mg'), reason: 'I rang the pharmacy.' };
+      await reviewFact(gate.workspace, gate.reviewer.caller, id, review);
+      const after = await exported(gate);
+      expect(after.pages[0]).toContain('Does anything need attention? No.');
+      if (!verifierPython) return;
+      for (const [{ bytes }, expected] of [
+        [before, { unsettled: 1 }],
+        [after, {}],
+      ]) {
+        const { findings, attention } = await verifyInPython(bytes);
+        expect([findings, attention]).toEqual([[], expected]);
+      }
+    },
+  );
 });
 
 test.skipIf(!hasPoppler)('the contents and the bookmarks lead to the pages that they name', async () => {

@@ -81,7 +81,7 @@ class Conversation:
             yield "flag", {"flag": flag, "revision": event.revision, "compaction": within}
 
     def _flags(self, withdrawn: set[int]) -> Iterator[tuple[str, Event]]:
-        actions, escalation = {}, None
+        actions, facts, escalation = {}, {}, None
         for event in self._events:
             if flag := _own_flag(event):
                 yield flag, event
@@ -92,11 +92,14 @@ class Conversation:
                 yield "gap", event
             if event.type in ("action.advanced", "action.reopened"):
                 actions[event.meta["key"]] = event
+            if event.type == "fact.recorded" or (event.type, event.outcome) == ("fact.retired", "dismissed"):
+                facts[event.meta["key"]] = event
             if event.type == "compaction.recovered" and event.meta.get("escalated"):
                 escalation = event
             if event.type == "compaction.budget-renewed":
                 escalation = None
         yield from (("action-in-doubt", e) for e in actions.values() if e.outcome in ("issued", "uncertain"))
+        yield from (("unsettled", e) for e in facts.values() if e.meta.get("disputed"))
         if escalation:
             yield "escalated", escalation
 

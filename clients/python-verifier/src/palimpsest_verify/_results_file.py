@@ -17,7 +17,7 @@ VERSION = 1
 MAX_LINE_BYTES = 64 * MIB
 ATTENTION = {
     *("open", "ungated", "shadow", "undermined", "unreviewed", "issues-found", "check-failed"),
-    *("awaits-review", "deviation", "gap", "action-in-doubt", "escalated"),
+    *("awaits-review", "deviation", "gap", "action-in-doubt", "unsettled", "escalated"),
 }
 
 

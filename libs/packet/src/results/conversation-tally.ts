@@ -83,6 +83,13 @@ export class ConversationTally {
       this.#open?.delete(`action ${event.meta.key}`);
     else if (event.type === 'compaction.recovered' && event.meta.escalated) raise('budget', 'escalated');
     else if (event.type === 'compaction.budget-renewed') this.#open?.delete('budget');
+    else if (event.type === 'fact.recorded' && event.meta.disputed)
+      raise(`fact ${event.meta.key}`, 'unsettled');
+    else if (
+      event.type === 'fact.recorded' ||
+      (event.type === 'fact.retired' && event.outcome === 'dismissed')
+    )
+      this.#open?.delete(`fact ${event.meta.key}`);
   }
 
   /** `withdrawn` has the revisions of the conversation's withdrawn signatures. */

@@ -51,6 +51,7 @@ export const ATTENTION_FLAGS = [
   'deviation',
   'gap',
   'action-in-doubt',
+  'unsettled',
   'escalated',
   'unreviewed',
   'open',

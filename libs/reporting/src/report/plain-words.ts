@@ -15,6 +15,7 @@ export const FLAG_SENTENCES: Record<FlagCode, string> = {
   deviation: '{request|requests} to Claude differed from the history that had been accepted',
   gap: '{gap is|gaps are} known in the record, such as a request with no answer',
   'action-in-doubt': '{action was|actions were} cleared to run, and {its|their} outcome is not on record',
+  unsettled: '{value is|values are} disputed, and no one has settled which holds',
   escalated:
     '{conversation has|conversations have} used up {its|their} attempts, and {waits|wait} for an owner',
   unreviewed: '{summary was|summaries were} drawn for a later review, which no one has done',
