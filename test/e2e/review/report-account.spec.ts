@@ -45,6 +45,17 @@ describe.skipIf(!hasPoppler)('page one', () => {
     expect(first).not.toMatch(/(^| )0 /);
   });
 
+  test('names a contract whose approval was withdrawn after a summary was used under it', async () => {
+    const gate = await signedCompaction();
+    const [{ stream, revision }] = await gate.envelopes('contract.approved');
+    await withdrawSignature(gate.workspace, gate.owner, { stream, revision, reason: 'It lacks a field.' });
+    const [first] = (await exported(gate)).pages;
+    expect(first).toContain('Does anything need attention? Yes.');
+    expect(first).toContain(
+      '1 signature on something that this record relies on has been withdrawn. On intake.',
+    );
+  });
+
   test('names what is open or in doubt, as the results do', async () => {
     const gate = await signedCompaction();
     const { workspace, app, conversation } = gate;

@@ -1,6 +1,6 @@
 // Page one: what happened, whether anything needs attention, and who signed. Its counts come from the results.
 
-import { whoseSignature } from '@palimpsest/domain';
+import { kindOf, whoseSignature } from '@palimpsest/domain';
 import type { Notice } from '@palimpsest/ledger';
 import {
   ATTENTION_FLAGS,
@@ -91,7 +91,24 @@ async function happenings(content: PacketContent): Promise<Block[]> {
   ];
 }
 
-async function attention(content: PacketContent): Promise<Block[]> {
+/** A conversation's flags follow from its own events, so they miss a withdrawal on its contract or its release. */
+function withdrawnElsewhere(signatures: readonly ListedSignature[]): Text[] {
+  const withdrawn = signatures.filter(
+    ({ signature: { stream, withdrawal } }) => withdrawal && kindOf(stream) !== 'conv',
+  );
+  if (withdrawn.length === 0) return [];
+  const names = [...new Set(withdrawn.map(({ about }) => about))];
+  const words =
+    '{signature on something that this record relies on has|signatures on things that this record relies on have} been withdrawn';
+  return [
+    [
+      strong(`${told(withdrawn.length, words)}.`),
+      quiet(` On ${firstFew(names, NAMED_CONVERSATIONS, names.length)}.`),
+    ],
+  ];
+}
+
+async function attention(content: PacketContent, signatures: readonly ListedSignature[]): Promise<Block[]> {
   const items: Text[] = content.notices
     .filter((notice) => !isRoutine(notice))
     .map(({ message }) => strong(message));
@@ -111,6 +128,7 @@ async function attention(content: PacketContent): Promise<Block[]> {
       quiet(` In ${firstFew(names, NAMED_CONVERSATIONS, where.length)}.`),
     ]);
   }
+  items.push(...withdrawnElsewhere(signatures));
   const banner: Block =
     items.length === 0
       ? {
@@ -213,7 +231,7 @@ export async function firstPage(
 ): Promise<Block[]> {
   return [
     ...(await happenings(content)),
-    ...(await attention(content)),
+    ...(await attention(content, signatures)),
     ...signers(signatures),
     ...(await details(content, transcriptNote)),
   ];
