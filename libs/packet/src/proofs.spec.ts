@@ -2,7 +2,7 @@ import { Frontier, leafHash } from '@palimpsest/tlog';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { readProofs } from './proofs.js';
-import { writeProofs } from './write-proofs.js';
+import { ProofWriter } from './write/proof-writer.js';
 
 const envelopeAt = (position) => Buffer.from(`event ${position}`);
 
@@ -27,12 +27,11 @@ it('leads from any choice of events to the root, and to the root at an earlier s
       const [size, sinceSize] = [held.length, n % (held.length + 1)];
       const positions = [...held.keys()].filter((position) => held[position]);
       const root = rootOver({ from: 0, to: size });
-      const lines = writeProofs({
-        checkpoint: { size, root },
-        sinceSize,
-        ledger: { subtreeHashes: async (spans) => spans.map(rootOver) },
-        eventBytes: () => positions.map((position) => [{ position, envelope: envelopeAt(position) }]),
-      });
+      const writer = new ProofWriter({ subtreeHashes: async (spans) => spans.map(rootOver) }, sinceSize);
+      const lines = [];
+      for (const position of positions)
+        lines.push(await writer.lines([{ position, envelope: envelopeAt(position) }]));
+      lines.push(await writer.end({ size, root }));
       const earlierRoot = rootOver({ from: 0, to: sinceSize });
       expect(await readProofs(fileOf(lines), sinceSize)).toMatchObject({
         size,

@@ -79,7 +79,10 @@ export async function gatingFixture({ via = 'middleware', policy = {}, ...option
     turns,
     lastSent: () => turns().at(-1).request.messages,
     async expectSound() {
-      expect(heard.filter(({ type }) => type === 'compaction-failed')).toEqual([]);
+      // After a restart, the app is told again that its failed summary is withheld.
+      expect(
+        heard.filter(({ type, error }) => type === 'compaction-failed' && error.code !== 'rejected'),
+      ).toEqual([]);
       expect(await fixture.outcomes('deviation.recorded')).toEqual([]);
       expect(await fixture.events('compaction.ungated')).toEqual([]);
       expect((await fixture.verify()).findings).toEqual([]);

@@ -1,9 +1,9 @@
 import { authenticateSigner } from '@palimpsest/identity';
-import { ConversationOutline, withdrawSignature } from '@palimpsest/review';
-import { operator, Records } from '@palimpsest/runtime';
+import { withdrawSignature } from '@palimpsest/review';
+import { operator } from '@palimpsest/runtime';
 import { expect, test } from 'vitest';
-import { Overview } from '../../../libs/reporting/src/report/overview.js';
 import { appendTo } from '../../support/conversations.js';
+import { packetBytes, Unpacked } from '../../support/packets.js';
 import { scratchServer } from '../../support/server.js';
 import { CORRECTED_CASE, sampleWorld } from '../console/world.js';
 import { configuration } from '../http/story.js';
@@ -21,11 +21,10 @@ test('once its signature is withdrawn, no answer and no account calls a commit s
     const { rows } = await agent.ok(`/v1/questions/${name}?subject=${CORRECTED_CASE}`);
     expect(rows.at(-1).cells.detail).toContain('a signature was withdrawn since');
   }
-  const account = new Overview();
-  account.take(await ConversationOutline.of(Records.of(workspace.ledger), conversation));
-  const printed = JSON.stringify([...account.blocks()]);
-  expect(printed).toMatch(/signed by a person, and committed\D*0 of 1/);
-  expect(printed).toMatch(/was withdrawn since\D*1 of 1/);
+  const packet = await Unpacked.from(await packetBytes(workspace, { conversations: [conversation] }));
+  const printed = String(packet.get('data/report.html'));
+  expect(printed).toContain('1 summary was used on a signature that has since been withdrawn.');
+  expect(printed).toContain('What follows was open or in doubt');
 });
 
 test("the words of a review of every scope stay out of one scope's answers and graph; reading them is recorded", async () => {

@@ -90,7 +90,8 @@ test('every way in which a request can end gives its room back', async () => {
   broken.destroy();
 
   const tokenCheck = holdUp(ledger, 'streamHead');
-  const early = await openRequest(server, app, `POST ${PATH}`, { 'content-length': 50_000 });
+  // Only a large body waits for its token to be read.
+  const early = await openRequest(server, app, `POST ${PATH}`, { 'content-length': 500_000 });
   await expect.poll(tokenCheck.waiting, patiently).toBeGreaterThan(0);
   await once(early.destroy(), 'close');
   await server.client().ok('/healthz');
