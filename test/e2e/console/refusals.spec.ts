@@ -181,7 +181,8 @@ describe.skipIf(!hasChromium)('what the console refuses', () => {
     await shows(invited, 'Your password is set');
     await submitSignIn(invited, { username: world.reviewer.username });
     await shows(invited, 'Some of your roles wait for a second person');
-    await invited.goto(review);
+    // The invitation names localhost, whose cookies are not those of 127.0.0.1.
+    await invited.goto(new URL(review, invited.url()).href);
     await shows(invited, 'Your roles do not allow this');
     await page.reload();
     await shows(page, 'Another admin or an owner must confirm it.');
