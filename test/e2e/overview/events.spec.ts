@@ -24,6 +24,9 @@ async function call(gate, id, messages, usage, more = {}) {
 const turn = async (gate, id, usage, more) =>
   call(gate, id, [...(await gate.branch(id)), user('Go on.')], usage, more);
 
+/** A commit that is drawn for review at random would join the queue. */
+const UNSAMPLED = { policy: { samplePercent: 0 } };
+
 async function expectRecount(gate) {
   const events = await rawEvents(gate.ledger);
   const counted = { entries: entriesIn(events), waits: waitsIn(events) };
@@ -37,7 +40,7 @@ async function expectRecount(gate) {
 }
 
 test('counts a call as a gap of the day it was sent, until its answer is recorded', async () => {
-  const gate = await gateFixture();
+  const gate = await gateFixture(UNSAMPLED);
   const id = await gate.start();
   const messages = [...(await gate.branch(id)), user('Go on.')];
   for (const callId of ['one', 'two'])
@@ -49,7 +52,7 @@ test('counts a call as a gap of the day it was sent, until its answer is recorde
 });
 
 test('counts an ungated summary that fails its screen, and a request that leaves the branch', async () => {
-  const gate = await gateFixture();
+  const gate = await gateFixture(UNSAMPLED);
   await call(gate, await gate.start(), [user(`Summary: ${LOSSY}`), user('Go on.')]);
   const id = await gate.start();
   const before = await gate.branch(id);
@@ -64,7 +67,7 @@ test('counts an ungated summary that fails its screen, and a request that leaves
 });
 
 test('estimates the saving at the price of the cache, less what filling it again cost', async () => {
-  const gate = await gateFixture();
+  const gate = await gateFixture(UNSAMPLED);
   const id = await gate.start();
   const usage = (read, written) => ({
     input_tokens: 10,
@@ -82,7 +85,7 @@ test('estimates the saving at the price of the cache, less what filling it again
 });
 
 test('flags a change of model on the day that it is made', { tags: ['slow'] }, async () => {
-  const gate = await gateFixture();
+  const gate = await gateFixture(UNSAMPLED);
   const next = 'a-model-with-no-price';
   for (const name of [model, next]) {
     for (let count = 0; count < 8; count++) {
