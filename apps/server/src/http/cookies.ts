@@ -31,8 +31,12 @@ export function useCookies(
 
 /** Returns where browsers reach the console: at the public URL, or else at this port of localhost. */
 export function consoleOriginOf({ server, socket }: FastifyRequest): string {
-  const scheme = 'encrypted' in socket ? 'https' : 'http';
-  return server.cookieSettings.origin ?? new URL(`${scheme}://localhost:${socket.localPort ?? ''}`).origin;
+  const [scheme, usualPort] = 'encrypted' in socket ? ['https', 443] : ['http', 80];
+  // Every POST asks, so this spells the origin out and parses no URL.
+  const { localPort = usualPort } = socket;
+  return (
+    server.cookieSettings.origin ?? `${scheme}://localhost${localPort === usualPort ? '' : `:${localPort}`}`
+  );
 }
 
 /** Anyone can forge these headers, but doing so only makes the sender's own cookie stricter. */
